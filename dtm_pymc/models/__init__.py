@@ -1,0 +1,1 @@
+"""Models, which are immutable specifications, and the fits that they return."""

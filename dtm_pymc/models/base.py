@@ -1,0 +1,128 @@
+"""What every model and every fit can do. Studies and presentation rely on nothing else."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from difflib import get_close_matches
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.matches import Matches, Source
+
+PROBABILITIES = ["p_home", "p_draw", "p_away"]
+
+
+class Model(ABC):
+    """An immutable specification: a frozen dataclass whose fields can be written as JSON."""
+
+    @abstractmethod
+    def fit(self, matches: Source, *, seed: int = 0) -> "Fit":
+        """Estimate the model from the results in ``matches``."""
+
+
+class Fit(ABC):
+    """A model with what it has learned from some matches.
+
+    Attributes
+    ----------
+    model
+        The specification.
+    matches
+        What it was given, fixtures included.
+    notes
+        Sentences that a reader of the estimates should see.
+    """
+
+    model: Model
+    matches: Matches
+    notes: tuple[str, ...]
+
+    @abstractmethod
+    def summary(self) -> pd.DataFrame:
+        """A row for each parameter: ``estimate``, ``se``, and the 95% ``lower`` and ``upper``."""
+
+    @abstractmethod
+    def ranking(self, at: Any = None, *, average: bool = False) -> pd.DataFrame:
+        """The active teams, strongest first: ``ability``, ``qse`` and ``rank``, indexed by team.
+
+        ``at`` is a date or a round, by default the last result's. ``average=True`` ranks by the
+        mean ability over that season so far.
+        """
+
+    @abstractmethod
+    def abilities(
+        self, teams: Sequence[str] | None = None, times: Any = None, *, filtered: bool = False
+    ) -> xr.Dataset:
+        """``mean`` and ``sd`` by team and time; NaN in seasons that a team did not play."""
+
+    @abstractmethod
+    def forecast(self, fixtures: Source | None = None, *, newcomers: bool = False) -> pd.DataFrame:
+        """``home``, ``away``, ``p_home``, ``p_draw`` and ``p_away``, in the caller's row order.
+
+        The default is the unplayed fixtures that came with the results. An unknown team is an
+        error, unless ``newcomers=True`` asks for a forecast from the newcomers' prior.
+        """
+
+    @abstractmethod
+    def simulate(
+        self, fixtures: Source | None = None, *, draws: int = 1000, seed: int = 0
+    ) -> NDArray[np.int16]:
+        """Joint draws of home minus away score, shaped (draws, fixtures).
+
+        A model that knows only who won gives -1, 0 and 1.
+        """
+
+    @abstractmethod
+    def update(self, results: Source) -> Self:
+        """Take in new results cheaply: abilities move, and parameters stay."""
+
+    def refit(self, matches: Source) -> "Fit":
+        """Estimate everything again on a longer history, starting from this fit where it helps."""
+        return self.model.fit(matches)
+
+    def walk(self, later: Matches) -> pd.DataFrame:
+        """Forecast each of ``later`` from the results strictly before it, in its row order."""
+        fit, parts = self, []
+        for rows in later.frame.groupby("time").indices.values():
+            day = later.select(rows)
+            parts.append(fit.forecast(day, newcomers=True).set_axis(rows))
+            fit = fit.update(day)
+        return pd.concat(parts).sort_index()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one netCDF file, which `load` opens."""
+        from dtm_pymc.models.storage import save
+
+        save(self, path)
+
+    @abstractmethod
+    def state(self) -> xr.DataTree:
+        """What was learned, as arrays. With the model, matches and notes, it is the whole fit."""
+
+    @classmethod
+    @abstractmethod
+    def from_state(
+        cls, model: Any, matches: Matches, notes: tuple[str, ...], state: xr.DataTree
+    ) -> Self:
+        """The inverse of `state`."""
+
+    def _fixtures(self, fixtures: Source | None, newcomers: bool = False) -> Matches:
+        """The caller's fixtures on this fit's clock, their teams checked."""
+        found = self.matches.fixtures if fixtures is None else self.matches.align(fixtures)
+        if not len(found):
+            raise InputError("There are no fixtures to forecast: give a table of home and away.")
+        if not newcomers:
+            self._check_teams(found.teams, " To forecast it as a newcomer, set newcomers=True.")
+        return found
+
+    def _check_teams(self, teams: Sequence[str], advice: str = "") -> None:
+        if unknown := sorted(set(teams) - set(self.matches.teams)):
+            nearest = get_close_matches(str(unknown[0]), self.matches.teams, cutoff=0.0)
+            raise InputError(
+                f"Unknown team {unknown[0]!r}; the nearest names are {', '.join(nearest)}.{advice}"
+            )

@@ -1,0 +1,34 @@
+"""Models by name."""
+
+from importlib import import_module
+from typing import Any
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.models.base import Model
+
+_PAPER = {"home_drift": False, "eras": False}
+
+# Each name's module, class and options. Modules load on demand, to keep start-up short.
+MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "thurstone": ("thurstone", "Thurstone", {}),
+    "static": ("thurstone", "Thurstone", _PAPER | {"abilities": "static"}),
+    "constant": ("thurstone", "Thurstone", _PAPER | {"abilities": "constant"}),
+    "dynamic": ("thurstone", "Thurstone", _PAPER),
+    "team-home": ("thurstone", "Thurstone", _PAPER | {"team_home": True}),
+    "mrf": ("mrf", "MarkovField", {}),
+    "elo": ("elo", "Elo", {}),
+    "rates": ("rates", "Rates", {}),
+}
+
+
+def model(name: str, **options: Any) -> Model:
+    """The model called ``name``, with any of its options changed.
+
+    Examples
+    --------
+    >>> model("static", link="logit")  # Bradley-Terry
+    """
+    if name not in MODELS:
+        raise InputError(f"There is no model {name!r}; choose from {', '.join(MODELS)}.")
+    module, kind, preset = MODELS[name]
+    return getattr(import_module(f"dtm_pymc.models.{module}"), kind)(**preset | options)

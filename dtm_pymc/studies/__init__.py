@@ -1,0 +1,1 @@
+"""Studies of fitted models, written against the interface of `models.base`."""
