@@ -10,7 +10,9 @@ def read_matches(source: Source, *, time: str | None = None) -> Matches:
     """Read a tidy CSV file or DataFrame."""
     if isinstance(source, Matches):
         return source
-    frame = source.reset_index(drop=True) if isinstance(source, pd.DataFrame) else pd.read_csv(source)
+    frame = (
+        source.reset_index(drop=True) if isinstance(source, pd.DataFrame) else pd.read_csv(source)
+    )
     clock = time or next((name for name in ("date", "round") if name in frame), "none")
     defaults = {"date": pd.NaT, "round": np.nan, "season": 0, "neutral": False}
     defaults |= {"home_score": np.nan, "away_score": np.nan}
@@ -19,5 +21,7 @@ def read_matches(source: Source, *, time: str | None = None) -> Matches:
     frame["date"] = pd.to_datetime(frame["date"])
     sign = np.sign(frame["home_score"] - frame["away_score"])
     frame["outcome"] = sign.map({1: "home", 0: "draw", -1: "away"})
-    frame["time"] = {"date": (frame["date"] - EPOCH) / WEEK, "round": frame["round"], "none": 0.0}[clock]
+    frame["time"] = {"date": (frame["date"] - EPOCH) / WEEK, "round": frame["round"], "none": 0.0}[
+        clock
+    ]
     return Matches(frame, clock)
