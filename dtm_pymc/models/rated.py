@@ -1,0 +1,132 @@
+"""What Elo, the Markov random field and constant rates share: tables built from ability paths."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.kernels.jit import Floats, Ints
+from dtm_pymc.matches import Matches, Source
+from dtm_pymc.models.base import PROBABILITIES, Fit
+from dtm_pymc.models.schedule import active_teams, season_at
+
+MAX_CELLS = 2_000_000
+SUMMARY = ["estimate", "se", "lower", "upper"]
+
+
+class RatedFit(Fit):
+    """A fit that has only to say how able teams are at given times, and how matches will end."""
+
+    @abstractmethod
+    def _paths(self, teams: Ints, times: Floats, filtered: bool) -> dict[str, Floats]:
+        """``mean``, ``sd`` and any other paths, shaped (team, time)."""
+
+    @abstractmethod
+    def _probabilities(self, fixtures: Matches) -> Floats:
+        """The chances of a home win, a draw and an away win, shaped (fixture, 3)."""
+
+    def ranking(self, at: Any = None, *, average: bool = False) -> pd.DataFrame:
+        played = self.matches.played.frame
+        time = played["time"].iloc[-1] if at is None else self.matches.time_of(at)
+        teams, times = active_teams(self.matches, time), np.array([time])
+        if average:
+            so_far = (played["season"] == season_at(self.matches, time)) & (played["time"] < time)
+            times = _thin(np.append(played.loc[so_far, "time"].unique(), time), len(teams))
+        paths = self._paths(positions(self.matches.teams, teams), times, False)
+        table = pd.DataFrame(
+            {
+                "ability": paths["mean"].mean(axis=1),
+                "qse": np.nan if average else paths["sd"][:, 0],
+            },
+            index=pd.Index(teams, name="team"),
+        )
+        table["rank"] = table["ability"].rank(ascending=False, method="min").astype(int)
+        return table.sort_values("rank", kind="stable")
+
+    def abilities(
+        self, teams: Sequence[str] | None = None, times: Any = None, *, filtered: bool = False
+    ) -> xr.Dataset:
+        teams = self.matches.teams if teams is None else np.atleast_1d(teams).tolist()
+        self._check_teams(teams)
+        if times is None:
+            times = _thin(self.matches.played.frame["time"].unique(), len(teams))
+        else:
+            times = np.array([self.matches.time_of(when) for when in np.atleast_1d(times)])
+        rows = positions(self.matches.teams, teams)
+        present = _presence(self.matches, times)[rows]
+        return xr.Dataset(
+            {
+                name: (("team", "time"), np.where(present, path, np.nan))
+                for name, path in self._paths(rows, times, filtered).items()
+            },
+            coords={"team": teams, "time": self.matches.labels(times)},
+        )
+
+    def forecast(self, fixtures: Source | None = None, *, newcomers: bool = False) -> pd.DataFrame:
+        found = self._fixtures(fixtures, newcomers)
+        return forecast_table(found, self._probabilities(found))
+
+    def simulate(
+        self, fixtures: Source | None = None, *, draws: int = 1000, seed: int = 0
+    ) -> NDArray[np.int16]:
+        home, _, away = self._probabilities(self._fixtures(fixtures)).T
+        uniform = np.random.default_rng(seed).random((draws, len(home)))
+        return (uniform < home).astype(np.int16) - (uniform > 1 - away)
+
+
+def forecast_table(fixtures: Matches, probabilities: Floats) -> pd.DataFrame:
+    """The fixtures' teams beside their probabilities."""
+    chances = dict(zip(PROBABILITIES, probabilities.T, strict=True))
+    return fixtures.frame[["home", "away"]].assign(**chances)
+
+
+def positions(teams: Sequence[str], names: Any) -> Ints:
+    """Where each of ``names`` is in ``teams``, or -1."""
+    return pd.Index(teams).get_indexer(names).astype(np.int64)
+
+
+def sides_of(matches: Matches, teams: Sequence[str]) -> Ints:
+    """The positions in ``teams`` of each match's home and away team, shaped (match, 2)."""
+    return np.column_stack([positions(teams, matches.frame[side]) for side in ("home", "away")])
+
+
+def latest(team: Ints, time: Floats, teams: Ints, times: Floats) -> Ints:
+    """The last of the records ``(team, time)`` for each of ``teams`` by each of ``times``, or -1.
+
+    ``teams`` and ``times`` are broadcast against each other.
+    """
+    grid = np.unique(time)
+    keys = team * len(grid) + np.searchsorted(grid, time)
+    order = np.argsort(keys, kind="stable")
+    wanted = teams * len(grid) + np.searchsorted(grid, times, side="right") - 1
+    found = np.searchsorted(keys[order], wanted, side="right") - 1
+    return np.where((found >= 0) & (team[order[found]] == teams), order[found], -1)
+
+
+def draws_exist(declared: bool | None, results: Matches) -> tuple[bool, tuple[str, ...]]:
+    """Whether a match can be drawn, as declared or else as seen, with a note if that is a guess."""
+    seen = int((results.frame["outcome"] == "draw").sum())
+    if declared is False and seen:
+        raise InputError(f"draws=False, but {seen} of the results are draws.")
+    if declared is None and not seen:
+        return False, ("No result is a draw, so none is forecast. Set draws=True if they exist.",)
+    return bool(declared or seen), ()
+
+
+def _thin(times: Floats, teams: int) -> Floats:
+    """Evenly spaced ``times``, ending on the last, that keep a team-by-time array small."""
+    stride = -(-len(times) // max(1, (MAX_CELLS - 1) // max(1, teams)))
+    return times[::-stride][::-1]
+
+
+def _presence(matches: Matches, times: Floats) -> NDArray[np.bool_]:
+    """Whether each team has a match in the season under way at each time."""
+    seasons, season = np.unique(matches.frame["season"], return_inverse=True)
+    plays = np.zeros((len(matches.teams), len(seasons)), dtype=bool)
+    plays[sides_of(matches, matches.teams), season[:, None]] = True
+    return plays[:, np.searchsorted(seasons, season_at(matches, times))]
