@@ -1,0 +1,99 @@
+"""EP with the coordinates taken as independent: a scalar chain each, O(terms) a sweep.
+
+Sites belong to terms. They are refreshed in both directions, as soon as their cavities change.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtm_pymc.kernels.jit import Floats, kernel
+from dtm_pymc.kernels.joint import score_move
+from dtm_pymc.kernels.normal import log_overlap, match_site, observe
+from dtm_pymc.kernels.problem import Problem, Score, Sites, state_size, zero_score
+
+
+class Messages(NamedTuple):
+    """What a term's chain says about it, leaving out its own site."""
+
+    x: Floats  # the mean given the earlier sites
+    P: Floats  # and the variance
+    tau: Floats  # the later sites, gathered into one
+    nu: Floats
+
+
+@kernel
+def _absorb(tau: float, nu: float, mean: float, var: float) -> tuple[float, float]:
+    h = 1 / (1 + tau * var)
+    return (mean + var * nu) * h, var * h
+
+
+@kernel
+def sweep(problem: Problem, sites: Sites, messages: Messages, step: int, known: int) -> float:
+    """Pass forwards (``step = 1``) or backwards (-1), refreshing the sites from row ``known`` on.
+
+    Returns the largest change in a site.
+    """
+    start, slot, lower, upper, noise, weight, a, b, q = problem
+    tau, nu = sites
+    x, P, later_tau, later_nu = messages
+    m, change = len(lower), 0.0
+    carried = np.zeros((state_size(problem), 2))
+    for k in range(0 if step > 0 else m - 1, m if step > 0 else -1, step):
+        f, S = 0.0, noise[k]
+        for j in range(start[k], start[k + 1]):
+            first, second = carried[slot[j], 0], carried[slot[j], 1]
+            if step > 0:
+                x[j], P[j] = a[j] * first + b[j], a[j] * a[j] * second + q[j]
+            else:
+                later_nu[j], later_tau[j] = first, second
+            mean, var = _absorb(later_tau[j], later_nu[j], x[j], P[j])
+            f, S = f + weight[j] * mean, S + weight[j] ** 2 * var
+
+        if k >= known:
+            _, slope, curvature, _, _ = observe(lower[k], upper[k], f, S)
+            for j in range(start[k], start[k + 1]):
+                mean, var = _absorb(later_tau[j], later_nu[j], x[j], P[j])
+                new = match_site(weight[j] * slope, weight[j] ** 2 * curvature, mean, var)
+                change = max(change, abs(new[0] - tau[j]), abs(new[1] - nu[j]))
+                tau[j], nu[j] = new
+
+        for j in range(start[k], start[k + 1]):
+            if step > 0:
+                first, second = _absorb(tau[j], nu[j], x[j], P[j])
+            else:
+                all_tau, all_nu = later_tau[j] + tau[j], later_nu[j] + nu[j]
+                h = a[j] / (1 + all_tau * q[j])
+                first, second = h * (all_nu - all_tau * b[j]), h * a[j] * all_tau
+            carried[slot[j], 0], carried[slot[j], 1] = first, second
+    return change
+
+
+@kernel
+def evidence(problem: Problem, sites: Sites, messages: Messages) -> tuple[float, Score, Floats]:
+    """EP's log-likelihood, its score, and each row's log probability given the others."""
+    start, _, lower, upper, noise, weight, a, b, q = problem
+    tau, nu = sites
+    x, P, later_tau, later_nu = messages
+    value, score, pointwise = 0.0, zero_score(problem), np.empty(len(lower))
+    for k in range(len(lower)):
+        f, S = 0.0, noise[k]
+        for j in range(start[k], start[k + 1]):
+            mean, var = _absorb(later_tau[j], later_nu[j], x[j], P[j])
+            f, S = f + weight[j] * mean, S + weight[j] ** 2 * var
+        pointwise[k], slope, curvature, score.lower[k], score.upper[k] = observe(
+            lower[k], upper[k], f, S
+        )
+        score.noise[k] = 0.5 * (slope * slope - curvature)
+        value += pointwise[k]
+        for j in range(start[k], start[k + 1]):
+            mean, var = _absorb(later_tau[j], later_nu[j], x[j], P[j])
+            value += log_overlap(tau[j], nu[j], x[j], P[j]) - log_overlap(tau[j], nu[j], mean, var)
+            score.weight[j] = slope * mean + 2 * score.noise[k] * weight[j] * var
+            all_tau, all_nu = later_tau[j] + tau[j], later_nu[j] + nu[j]
+            h = 1 / (1 + all_tau * P[j])
+            r, N = (all_nu - all_tau * x[j]) * h, all_tau * h
+            score.a[j], score.b[j], score.q[j] = score_move(
+                a[j], b[j], q[j], x[j] + P[j] * r, r, N, N * P[j]
+            )
+    return value, score, pointwise
