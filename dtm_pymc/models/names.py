@@ -7,6 +7,7 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.models.base import Model
 
 _PAPER = {"home_drift": False, "eras": False}
+_EXTENDED = {"states": 13, "tables": "poisson", "tied": True, "promoted": True, "weigh_draws": True}
 
 # Each name's module, class and options. Modules load on demand, to keep start-up short.
 MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
@@ -16,6 +17,7 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "dynamic": ("thurstone", "Thurstone", _PAPER),
     "team-home": ("thurstone", "Thurstone", _PAPER | {"team_home": True}),
     "mrf": ("mrf", "MarkovField", {}),
+    "mrf-extended": ("mrf", "MarkovField", _EXTENDED),
     "elo": ("elo", "Elo", {}),
     "rates": ("rates", "Rates", {}),
 }
