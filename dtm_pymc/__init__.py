@@ -18,11 +18,12 @@ _HOMES = {
     "models.mrf": ["MarkovField"],
     "models.names": ["model"],
     "models.rates": ["Rates"],
-    "models.storage": ["load"],
     "models.thurstone": ["Lagged", "Thurstone"],
+    "storage": ["load", "save"],
     "studies.backtest": ["backtest"],
     "studies.bootstrap": ["bootstrap_test"],
     "studies.diagnostics": ["diagnose", "geweke", "heidelberger_welch"],
+    "studies.scoring": ["Backtest"],
     "studies.season": ["simulate_season"],
     "studies.table": ["Points", "home_share", "kendall_tau", "league_table"],
 }

@@ -96,7 +96,7 @@ class Fit(ABC):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one netCDF file, which `load` opens."""
-        from dtm_pymc.models.storage import save
+        from dtm_pymc.storage import save
 
         save(self, path)
 

@@ -1,0 +1,102 @@
+from itertools import permutations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dtm_pymc as dtm
+from dtm_pymc.studies.remaining import whole_season
+
+COLUMNS = ["date", "round", "home", "away", "home_score", "away_score"]
+
+
+def until(matches, last, fixtures=0):
+    """Results up to a round, and then some rounds of fixtures."""
+    table = matches.frame.loc[matches.frame["round"] <= last + fixtures, COLUMNS]
+    table.loc[table["round"] > last, ["home_score", "away_score"]] = np.nan
+    return table
+
+
+def test_agrees_with_enumerating_every_ending():
+    table = pd.DataFrame(permutations("ABCD", 2), columns=["home", "away"]).assign(
+        round=range(12), home_score=[1, 0, 1, 1, 0, 0, 1, 1] + [None] * 4
+    )
+    table["away_score"] = [0, 0, 0, 0, 1, 0, 1, 0] + [None] * 4
+    fit, rules = dtm.Elo().fit(table), dtm.Points(tie_breaks=("head-to-head", "wins"))
+    chances = fit.forecast()[["p_home", "p_draw", "p_away"]].to_numpy()
+    exact = pd.DataFrame(0.0, list("ABCD"), ["points", 1, 2, 3, 4])
+    for ending in product(range(3), repeat=4):
+        table.loc[8:, ["home_score", "away_score"]] = np.array([[1, 0], [0, 0], [0, 1]])[[*ending]]
+        final = dtm.league_table(table, rules, deductions={"A": 2})
+        chance = chances[range(4), ending].prod()
+        exact["points"] += chance * final["points"]
+        for rank, level in final.groupby("rank"):
+            exact.loc[level.index, list(range(rank, rank + len(level)))] += chance / len(level)
+
+    season = dtm.simulate_season(fit, points=rules, deductions={"A": 2}, draws=40_000)
+    # Four standard errors.
+    np.testing.assert_allclose(season.positions.sort_index(), exact[[1, 2, 3, 4]], atol=0.01)
+    np.testing.assert_allclose(
+        season.table["expected_points"].sort_index(), exact["points"], atol=0.05
+    )
+
+
+@pytest.mark.parametrize("clock", ["date", "round"])
+@pytest.mark.parametrize(("last", "listed"), [(3, 0), (17, 0), (25, 0), (25, 1), (25, 9)])
+def test_infers_the_fixtures_that_were_really_left(bundesliga, clock, last, listed):
+    matches = dtm.read_matches(until(bundesliga, last, listed), time=clock)
+    left = whole_season(matches)[0].fixtures.frame
+    real = dtm.read_matches(bundesliga.frame[COLUMNS], time=clock).frame.query("round > @last")
+    assert sorted(left["home"] + left["away"]) == sorted(real["home"] + real["away"])
+    assert left["time"].min() > matches.played.frame["time"].max()
+    assert left["time"].max() == pytest.approx(real["time"].max(), abs=10 if clock == "date" else 0)
+    np.testing.assert_allclose(
+        matches.align(whole_season(matches)[0].fixtures).frame["time"], left["time"]
+    )
+
+
+@pytest.mark.parametrize("name", ["elo", "mrf", "dynamic"])
+def test_a_season_under_way(bundesliga, name):
+    fit = dtm.model(name).fit(until(bundesliga, 25))
+    season = dtm.simulate_season(fit, draws=2000)
+    np.testing.assert_allclose(season.positions.sum(axis=0), 1)
+    np.testing.assert_allclose(season.positions.sum(axis=1), 1)
+    assert season.table.index[0] == dtm.league_table(bundesliga).index[0]
+    assert (season.table["lower"] >= season.table["points"]).all()
+    assert "81 fixtures were inferred" in repr(season)
+    assert season.final_points.equals(dtm.simulate_season(fit, draws=2000).final_points)
+
+
+def test_given_fixtures_are_all_that_is_left(bundesliga):
+    fit = dtm.Elo().fit(until(bundesliga, 25))
+    season = dtm.simulate_season(fit, until(bundesliga, 25, 1).query("round == 26"), draws=500)
+    assert set((season.final_points - season.table["points"]).to_numpy().ravel()) == {0, 1, 3}
+
+
+def test_a_finished_season(bundesliga):
+    season = dtm.simulate_season(dtm.Rates().fit(bundesliga), draws=10)
+    assert (
+        season.table["expected_points"].to_dict()
+        == dtm.league_table(bundesliga)["points"].to_dict()
+    )
+    np.testing.assert_array_equal(season.positions, np.eye(18))
+
+
+def test_a_model_of_winners_does_not_make_every_volleyball_match_close():
+    table = pd.DataFrame(permutations("ABCDEF", 2), columns=["home", "away"])[:29]
+    table = table.assign(round=range(29), home_score=3, away_score=[2] * 7 + [0] * 22)
+    season = dtm.simulate_season(dtm.Rates().fit(table), points="volleyball")
+    gained = season.final_points["F"] - season.table.loc["F", "points"]
+    assert gained.isin([1, 2]).mean() == pytest.approx(7 / 29, abs=0.02)
+
+
+def test_a_season_that_is_no_double_round_robin():
+    with pytest.raises(dtm.InputError, match="double round robin"):
+        dtm.simulate_season(dtm.Rates().fit(dtm.example("icehockey")))
+
+
+def test_names_are_escaped(bundesliga):
+    table = until(bundesliga, 30).replace(bundesliga.teams[0], "<i>")
+    season = dtm.simulate_season(dtm.Rates().fit(table), deductions={"<i>": 1}, draws=10)
+    assert "<i>" not in season._repr_html_()
+    assert season._repr_html_().count("&lt;i&gt;") == 2
