@@ -1,23 +1,35 @@
 """A validated table of results and fixtures on one clock."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any, Literal
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-type Clock = Literal["date", "round", "none"]
-type Source = Matches | pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
+from dtm_pymc.errors import InputError
+from dtm_pymc.matches.cells import key, text
+from dtm_pymc.matches.dates import read_dates
 
+type Clock = Literal["date", "round", "none"]
+type Table = pd.DataFrame | str | PathLike[str]
+type Source = Matches | Table | Sequence[Table]
+
+CLOCKS = ("date", "round", "none")
+CORE = (
+    "home", "away", "date", "round", "season", "time", "home_score", "away_score", "outcome",
+    "neutral",
+)  # fmt: skip
 EPOCH = pd.Timestamp("1970-01-01")
 WEEK = pd.Timedelta(weeks=1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Matches:
     """Results and fixtures, as `read_matches` returns them.
 
@@ -32,27 +44,74 @@ class Matches:
     clock
         What ``time`` counts.
     notes
-        Sentences on what was read and what was set aside.
+        Sentences on what was set aside, assumed or found suspect.
+    columns
+        The heading that each role was read from.
+    set_aside
+        How many rows were left out, by reason.
+    dayfirst
+        Whether dates had the day first, if that was in question.
+    lineage
+        A token shared by matches whose times, seasons and names are known to agree.
     """
 
     frame: pd.DataFrame
     clock: Clock
     notes: tuple[str, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)
+    set_aside: dict[str, int] = field(default_factory=dict)
+    dayfirst: bool | None = None
+    lineage: str = field(default_factory=lambda: uuid4().hex)
 
     def __len__(self) -> int:
         return len(self.frame)
 
+    def __repr__(self) -> str:
+        return f"<Matches: {self._extent()}>"
+
+    def describe(self) -> str:
+        """One line on what was read: matches, teams, dates, columns used and rows set aside."""
+        parts = [self._extent()]
+        if self.columns:
+            used = (h if key(h) == key(role) else f"{role}={h}" for role, h in self.columns.items())
+            parts.append(f"columns {', '.join(used)}")
+        if self.set_aside:
+            counts = (f"{count:,} {reason}" for reason, count in self.set_aside.items())
+            parts.append(f"set aside {', '.join(counts)}")
+        return "; ".join(parts)
+
+    def _extent(self) -> str:
+        frame = self.frame
+        results, seasons = int(frame["outcome"].count()), frame["season"].nunique()
+        parts = [_count(results, "match", "matches")]
+        if results < len(self):
+            parts[0] += f" and {_count(len(self) - results, 'fixture', 'fixtures')}"
+        parts.append(f"{len(self.teams):,} teams")
+        if seasons > 1:
+            parts.append(f"{seasons} seasons")
+        if frame["date"].count():
+            parts.append(f"{frame['date'].min():%Y-%m-%d} to {frame['date'].max():%Y-%m-%d}")
+        if self.clock == "round" and len(self):
+            parts.append(f"time in rounds {frame['time'].min():g} to {frame['time'].max():g}")
+        if self.clock == "none":
+            parts.append("no time")
+        if neutral := int(frame["neutral"].sum()):
+            parts.append(f"{'all' if neutral == len(self) else f'{neutral:,}'} at neutral venues")
+        return ", ".join(parts)
+
     @cached_property
     def teams(self) -> list[str]:
         """Every team with a result or a fixture, sorted."""
-        return sorted({*self.frame["home"].unique(), *self.frame["away"].unique()})
+        return sorted(
+            {*self.frame["home"].unique().tolist(), *self.frame["away"].unique().tolist()}
+        )
 
     @cached_property
     def played(self) -> "Matches":
         """The matches with a result, in an order that does not depend on the order given."""
-        keys = ["time", "home", "away", "outcome", "home_score", "away_score"]
-        frame = self.frame[self.frame["outcome"].notna()].sort_values(keys, ignore_index=True)
-        return replace(self, frame=frame)
+        played = self.select(_canonical_order(self.frame))
+        vars(played)["played"] = played
+        return played
 
     @cached_property
     def fixtures(self) -> "Matches":
@@ -61,29 +120,89 @@ class Matches:
 
     def select(self, rows: ArrayLike) -> "Matches":
         """The rows picked by a mask or by positions, on the same clock."""
-        return replace(self, frame=self.frame.iloc[np.asarray(rows)].reset_index(drop=True))
+        picked = np.asarray(rows)
+        try:
+            positions = np.arange(len(self))[picked if picked.size else []].reshape(-1)
+        except IndexError as error:
+            raise InputError(f"Rows are picked by a mask or by positions: {error}.") from None
+        frame = self.frame.take(positions)
+        frame.index = pd.RangeIndex(len(frame))
+        return replace(self, frame=frame)
 
     def align(self, source: Source) -> "Matches":
         """Read further matches onto this history's clock, seasons and spellings of names.
 
-        Fixtures without a time are put one unit after the last result.
+        Fixtures without a time are put one unit after the last result. Those with only a round on a
+        clock of dates, or the reverse, are placed by the season's other matches.
         """
-        from dtm_pymc.matches.read import read_matches
+        from dtm_pymc.matches.join import align
 
-        return read_matches(source, time=self.clock)
+        related = isinstance(source, Matches) and source.lineage == self.lineage
+        return source if isinstance(source, Matches) and related else align(self, source)
 
     def extend(self, source: Source) -> "Matches":
-        """This history with further matches. A new result replaces its fixture."""
-        frame = pd.concat([self.frame, self.align(source).frame], ignore_index=True)
-        return replace(self, frame=frame)
+        """This history with further matches at its end.
+
+        A new result replaces its fixture, and one that is already here is not counted twice.
+        """
+        from dtm_pymc.matches.join import extend
+
+        return extend(self, self.align(source))
 
     def time_of(self, when: Any) -> float:
-        """The ``time`` of a date (as text or a timestamp) or of a round."""
-        return (pd.Timestamp(when) - EPOCH) / WEEK if self.clock == "date" else float(when)
+        """The ``time`` of a date (as text or a timestamp) or of a round, counted across seasons."""
+        if self.clock == "date":
+            return self._week_of(when)
+        try:
+            time = float(when)
+        except (TypeError, ValueError):
+            time = np.nan
+        if self.clock == "none" and time != 0:
+            raise InputError(f"These matches have no dates or rounds, so {when!r} means nothing.")
+        if not np.isfinite(time):
+            raise InputError(f"Time is counted in rounds here, and {when!r} is not a round.")
+        return time
+
+    def _week_of(self, when: Any) -> float:
+        cell = text(when)
+        if start := re.fullmatch(r"(\d{4})(-\d\d)?", cell):  # a year or a month, from its first day
+            cell = f"{start[1]}{start[2] or '-01'}-01"
+        try:
+            day = read_dates(pd.Series([cell]), convention=self.dayfirst)[0][0]
+        except InputError:
+            day = np.datetime64("NaT", "D")
+        if np.isnat(day) or re.fullmatch(r"[\d.]{1,7}", cell):
+            raise InputError(f"Time is counted by date here: write {when!r} as year-month-day.")
+        return float(day.astype(np.int64) / 7)
 
     def labels(self, times: ArrayLike) -> NDArray[Any]:
         """Times as people name them: dates, or rounds."""
-        times = np.asarray(times, dtype=float)
+        try:
+            values = np.asarray(times, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError("Times are numbers, as in the column 'time'.") from None
         if self.clock == "date":
-            return np.rint(7 * times).astype("datetime64[D]").astype("datetime64[ns]")
-        return times.astype(int) if (times % 1 == 0).all() else times
+            return np.rint(7 * values).astype("datetime64[D]").astype("datetime64[ns]")
+        return values.astype(int) if (values % 1 == 0).all() else values
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def _canonical_order(frame: pd.DataFrame) -> NDArray[np.intp]:
+    """The positions of the results, by time and teams. All the other columns break ties."""
+    rows = np.flatnonzero(~pd.isna(frame["outcome"].array))
+    away, home = (pd.factorize(frame[side].array, sort=True)[0] for side in ("away", "home"))
+    keys = np.array([home * (away.max(initial=0) + 1) + away, frame["time"].to_numpy()])[:, rows]
+    order = np.lexsort(keys)
+    same = (np.diff(keys[:, order]) == 0).all(axis=0)
+    if same.any():
+        tied = order[np.append(same, False) | np.append(False, same)]
+        others = [*CORE[-2::-1], "neutral", *sorted(set(frame.columns) - set(CORE))]
+        ties = frame.take(rows[tied])
+        ranks = [pd.factorize(ties[name].array, sort=True)[0] for name in others if name in ties]
+        within = np.zeros(len(rows))
+        within[tied[np.lexsort(ranks[::-1])]] = np.arange(len(tied))
+        order = np.lexsort([within, *keys])
+    return rows[order]

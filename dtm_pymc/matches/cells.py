@@ -1,0 +1,124 @@
+"""Text, numbers and flags as people type them.
+
+Columns repeat few values, so each distinct value is read once, in plain Python. A column's index
+holds its row numbers and its name is its heading, which is all that an error needs.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from dtm_pymc.errors import InputError
+
+MISSING = {"", "-", "--", "\u2013", "\u2014", "?", ".", "na", "n/a", "n.a.", "nan", "nat", "<na>"}
+MISSING |= {"null", "none", "#n/a", "#value!", "#div/0!", "\\n", "tbd", "tba", "tbc", "unknown"}
+TRUE = {"true", "t", "yes", "y", "1", "x", "wahr", "vrai", "vero", "verdadero", "ja", "oui", "si"}
+FALSE = {"false", "f", "no", "n", "0", "falsch", "faux", "falso", "nein", "non"}
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d+)?") for mark in ",."}
+
+
+def text(value: Any) -> str:
+    """A cell without stray spaces. A spreadsheet's 1860.0 is 1860."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return " ".join(unicodedata.normalize("NFC", str(value)).translate(_INVISIBLE).split())
+
+
+@lru_cache(maxsize=4096)
+def key(name: str) -> str:
+    """A name without case, accents, spaces or punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def is_missing(cell: str) -> bool:
+    """Does this text stand for no value?"""
+    return cell.lower() in MISSING
+
+
+def distinct(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
+    """Codes and texts such that ``texts[codes]`` is the column. The last text is the empty one."""
+    if column.dtype == object:  # may hold lists, which cannot be hashed
+        column = column.map(text, na_action="ignore")
+    codes, values = pd.factorize(column.array)
+    return codes, [*map(text, values.tolist()), ""]
+
+
+def sample(column: pd.Series, size: int = 200) -> list[str]:
+    """Some of the values that are not missing, to tell what a column holds."""
+    return [cell for cell in distinct(column.dropna().iloc[:size])[1] if not is_missing(cell)]
+
+
+def convert(column: pd.Series, parse: Callable[[str], Any], dtype: Any = float) -> NDArray[Any]:
+    """Apply ``parse`` to every cell. Its `ValueError` finishes a sentence about the cell."""
+    codes, texts = distinct(column)
+    values = []
+    for code, cell in enumerate(texts):
+        try:
+            values.append(parse(cell))
+        except ValueError as cause:
+            raise cell_error(column, codes == code, str(cause)) from None
+    return np.array(values, dtype=dtype)[codes]
+
+
+def cell_error(column: pd.Series, rows: NDArray[np.bool_], cause: str) -> InputError:
+    """An error about the first cell in a mask."""
+    row = int(np.argmax(rows))
+    cell = text(column.iloc[row])[:60]
+    return InputError(f"row {column.index[row]}: {cell!r} in column {column.name!r} {cause}.")
+
+
+def spread(texts: Sequence[str], codes: NDArray[np.integer]) -> Any:
+    """The text column ``texts[codes]``, in which empty texts are missing."""
+    return pd.Index([*(cell or None for cell in texts), "-"])[:-1].array.take(codes)
+
+
+def number(cell: str, decimal: str = ".") -> float:
+    """A number. ``decimal`` settles only what could be either, such as 1,250."""
+    if is_missing(cell):
+        return np.nan
+    cell = re.sub(r"^['$€£]|[%$€£]$|(?<=\d)[ '\u2019](?=\d{3}\b)", "", cell).replace("\u2212", "-")
+    for mark, grouped in _GROUPED.items():
+        if grouped.fullmatch(cell) and (mark != decimal or len(re.findall("[.,]", cell)) > 1):
+            cell = cell.replace(mark, "")
+            break
+    if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})? ?", cell):
+        raise ValueError("is not a number")
+    return float(cell.replace(",", "."))
+
+
+def plain_numbers(column: pd.Series) -> NDArray[np.float64] | None:
+    """The column as floats if it needs no tidying, which is the usual case and much faster."""
+    if pd.api.types.is_any_real_numeric_dtype(column.dtype):
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    if not pd.api.types.is_string_dtype(column.dtype):
+        return None
+    try:
+        cells = pa.array(column, type=pa.large_string(), from_pandas=True)
+        cells[:100].cast(pa.float64())  # failing on every cell of a long column is slow
+        return np.asarray(cells.cast(pa.float64()), dtype=float)
+    except pa.ArrowException:
+        return None
+
+
+def holds(column: pd.Series, parse: Callable[[str], Any]) -> bool:
+    """Does the column have values, and can ``parse`` read a sample of them?"""
+    try:
+        return bool([parse(cell) for cell in sample(column)])
+    except ValueError:
+        return False
+
+
+def flag(cell: str) -> bool:
+    """Yes or no. An empty cell is no."""
+    if key(cell) not in TRUE | FALSE and not is_missing(cell) and cell not in ("1.0", "0.0"):
+        raise ValueError("is neither true nor false")
+    return key(cell) in TRUE or cell == "1.0"

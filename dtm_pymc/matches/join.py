@@ -1,0 +1,172 @@
+"""Bringing further matches into a history."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.matches import seasons
+from dtm_pymc.matches.clock import Schedule, count_on, place_untimed
+from dtm_pymc.matches.history import Matches, Source
+from dtm_pymc.matches.log import Log
+from dtm_pymc.matches.read import assemble, gather, stack
+from dtm_pymc.matches.rows import Options
+from dtm_pymc.matches.seasons import Integers
+from dtm_pymc.matches.teams import Roster, identify, roster_of
+
+type Mask = NDArray[np.bool_]
+
+
+def align(history: Matches, source: Source) -> Matches:
+    """See `Matches.align`."""
+    if not len(history):
+        raise InputError("There are no matches to put the new ones beside.")
+    log = Log()
+    all_neutral = bool(history.frame["neutral"].all())
+    options = Options(hints=history.columns, convention=history.dayfirst, all_neutral=all_neutral)
+    rows = gather(source, options, log)
+    roster = identify(rows, log, known=history.frame)
+    old, new = Schedule.of(history.frame), Schedule.of(rows)
+    if history.clock == "none" or not len(rows):
+        new.season, new.time = np.full(len(rows), old.season.max()), np.zeros(len(rows))
+    else:
+        new.season = _seasons(history, old, rows, new, roster)
+        new.time = new.weeks if history.clock == "date" else _counted_on(old, new)
+        if np.isnan(new.time).any():
+            both = old + new
+            place_untimed(both, history.clock)
+            new.time = both.time[len(history) :]
+    return replace(assemble(rows, roster, new, history.clock, log), lineage=history.lineage)
+
+
+def _counted_on(old: Schedule, new: Schedule) -> NDArray[np.float64]:
+    offsets = pd.Series(old.time - old.rounds).groupby(old.season).median().dropna().to_dict()
+    both = old + new
+    return count_on(both.rounds, both.season, offsets)[len(old.time) :]
+
+
+def _seasons(
+    history: Matches, old: Schedule, rows: pd.DataFrame, new: Schedule, roster: Roster
+) -> Integers:
+    """By date where both have dates, else by label, else by where the rounds restart."""
+    known = roster_of(history.frame)
+    position = {name: code for code, name in enumerate(dict.fromkeys(known.names + roster.names))}
+    teams = np.array([position[name] for name in roster.names])[roster.codes]
+    season = _by_rounds(old, known.codes, new, teams)
+
+    labels = np.array([seasons.label_number(str(label)) for label in rows["season"].unique()])
+    numbers = labels[pd.factorize(rows["season"], use_na_sentinel=False)[0]]
+    # A table read alone, with neither dates nor seasons, says 0; that is no label of ours.
+    labelled = (np.abs(numbers - old.current_season) < 200) & (numbers != 0)
+    season[labelled] = numbers[labelled]
+
+    if new.dated.any() and old.dated.any():
+        both = np.hstack([known.codes[:, old.dated], teams[:, new.dated]])
+        season[new.dated] = _by_dates(old, new.days[new.dated], both)
+    return season
+
+
+def _by_dates(old: Schedule, days: NDArray[np.datetime64], teams: NDArray[np.intp]) -> Integers:
+    """Number all the dates afresh, and count on from the history's own nearest day."""
+    known, first = np.unique(old.days[old.dated], return_index=True)
+    fresh = seasons.from_dates(np.concatenate([old.days[old.dated], days]), teams)
+    own, theirs, wanted = old.season[old.dated][first], fresh[first], fresh[-len(days) :]
+    before = np.maximum(np.searchsorted(known, days, side="right") - 1, 0)
+    after = np.minimum(before + 1, len(known) - 1)
+    season = own[before] + wanted - theirs[before]
+    return np.where(days < known[-1], np.minimum(season, own[after]), season)
+
+
+def _by_rounds(
+    old: Schedule, old_teams: NDArray[np.intp], new: Schedule, teams: NDArray[np.intp]
+) -> Integers:
+    """The current season, or the next if the first round comes again with other pairings."""
+    season = seasons.from_rounds(new.rounds, teams)
+    current = old.current_season
+    if season.any() and season[-1] >= current - old.season.min() > 0:
+        return old.season.min() + season  # the whole history again, and perhaps more
+    inside = (old.season == current) & ~np.isnan(old.rounds)
+    if inside.any() and (opening := old.rounds[inside].min()) == np.fmin.reduce(new.rounds):
+        earlier = old_teams[:, inside & (old.rounds == opening)]
+        again = teams[:, (new.rounds == opening) & (season == 0)]
+        pairings = set(zip(*earlier, strict=True)) & set(zip(*again, strict=True))
+        moved_on = old.rounds[inside & old.played].max(initial=opening) > opening
+        if moved_on and np.isin(again, earlier).any() and 2 * len(pairings) < again.shape[1]:
+            current += 1
+    return current + season
+
+
+def extend(history: Matches, further: Matches) -> Matches:
+    """See `Matches.extend`. ``further`` is already aligned."""
+    if not len(further):
+        return history
+    old, new = history.frame, further.frame
+    results, finished = old["outcome"].notna().to_numpy(), new["outcome"].notna().to_numpy()
+    if history.clock != "none" and (untimed := finished & new[history.clock].isna()).any():
+        home, away = new.loc[untimed, ["home", "away"]].iloc[0]
+        raise InputError(f"The result of {home} against {away} has no {history.clock}.")
+    notes = [note for note in further.notes if note not in history.notes]
+
+    recent = results & (old["time"].to_numpy() >= new["time"].min())
+    present, known = _pair_off(old, recent, new, finished, ["time", "result"])
+    if history.clock == "none" and not present[results].all():
+        # With no times, a like result is another match, unless the whole history comes again.
+        present[:], known[:] = False, False
+    replaced = np.zeros(len(old), dtype=bool)
+    if history.clock != "none" and (recent & ~present).any():
+        known |= _pair_off(old, recent & ~present, new, ~finished, ["time"])[1]
+        if not old[results].duplicated(["time", "home", "away"]).any():
+            replaced = _pair_off(old, recent & ~present, new, finished & ~known, ["time"])[0]
+            for home, away in old.loc[replaced, ["home", "away"]].to_numpy()[:5]:
+                notes.append(f"A result of {home} against {away} was corrected.")
+
+    waiting = ~known
+    for columns in (["time"], ["season"]):  # on its day, or else rescheduled
+        fixtures, taken = _pair_off(old, ~results & ~replaced, new, waiting, columns)
+        replaced, waiting = replaced | fixtures, waiting & ~taken
+    frame = stack([old[~replaced] if replaced.any() else old, new[~known] if known.any() else new])
+    return replace(history, frame=frame.reset_index(drop=True), notes=(*history.notes, *notes))
+
+
+def _pair_off(
+    old: pd.DataFrame, among: Mask, new: pd.DataFrame, wanted: Mask, columns: Sequence[str]
+) -> tuple[Mask, Mask]:
+    """Match rows one to one, earliest first, on their teams and ``columns``."""
+    in_old, in_new = np.zeros(len(old), dtype=bool), np.zeros(len(new), dtype=bool)
+    if among.any() and wanted.any():
+        free = defaultdict(list)
+        for row, identity in reversed(_identities(old, among, columns)):
+            free[identity].append(row)
+        for row, identity in _identities(new, wanted, columns):
+            if free[identity]:
+                in_old[free[identity].pop()] = in_new[row] = True
+    return in_old, in_new
+
+
+def _identities(
+    frame: pd.DataFrame, rows: Mask, columns: Sequence[str]
+) -> list[tuple[int, Hashable]]:
+    """Rows in time order, each with what makes it that match. Neutral sides have no order."""
+    picked = np.flatnonzero(rows)
+    picked = picked[np.argsort(frame["time"].to_numpy()[picked], kind="stable")]
+    home, away, outcome, neutral = (
+        np.asarray(frame[name].array[picked]) for name in ("home", "away", "outcome", "neutral")
+    )
+    turn = neutral & (home > away)
+    parts = [np.where(turn, away, home), np.where(turn, home, away)]
+    for name in columns:
+        if name == "result":
+            scores = np.nan_to_num(
+                [frame[f"{s}_score"].to_numpy()[picked] for s in ("home", "away")], nan=-1
+            )
+            parts += [*np.where(turn, scores[::-1], scores)]
+            parts.append(np.where(outcome == "home", home, np.where(outcome == "away", away, "")))
+        else:
+            parts.append(frame[name].to_numpy()[picked])
+    return list(
+        zip(picked.tolist(), zip(*(part.tolist() for part in parts), strict=True), strict=True)
+    )

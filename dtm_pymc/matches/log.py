@@ -1,0 +1,77 @@
+"""What the reader has to tell the user."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from dtm_pymc.errors import InputError
+
+
+@dataclass
+class Log:
+    """The remarks gathered during one reading. `Matches` explains the fields that it shares."""
+
+    columns: dict[str, str] = field(default_factory=dict)
+    set_aside: Counter[str] = field(default_factory=Counter)
+    dayfirst: bool | None = None
+    _remarks: dict[str, tuple[str, int]] = field(default_factory=dict)
+    _prefix: str = ""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """A sentence for each remark, however many rows and tables it applies to."""
+        notes = []
+        for remark, (where, count) in self._remarks.items():
+            others = f" and {count - 1:,} more" if count > 1 else ""
+            notes.append(f"{where}{others}: {remark}" if count else where + remark)
+        return tuple(notes)
+
+    def note(self, sentence: str) -> None:
+        """Add a note on the whole of what is being read."""
+        self._remarks.setdefault(sentence, (self._prefix, 0))
+
+    def note_rows(self, index: pd.Index, rows: ArrayLike, remark: str) -> None:
+        """Add a note on the rows in a mask, if there are any."""
+        if count := int(np.count_nonzero(rows)):
+            first = self._prefix + place(index[np.argmax(rows)])
+            where, earlier = self._remarks.get(f"{remark}.", (first, 0))
+            self._remarks[f"{remark}."] = where, earlier + count
+
+    def put_aside(self, index: pd.Index, rows: ArrayLike, reason: str) -> None:
+        """Record that the rows in a mask are left out."""
+        if count := int(np.count_nonzero(rows)):
+            self.set_aside[reason] += count
+            self.note_rows(index, rows, f"set aside ({reason})")
+
+    @contextmanager
+    def within(self, name: str) -> Iterator[None]:
+        """Put a table's name before the notes and errors that arise from it."""
+        self._prefix = f"{name}: "
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        self._prefix = ""
+
+
+def place(label: Any) -> str:
+    """A row's number, or its table and number, in words."""
+    return f"{label[0]}: row {label[1]}" if isinstance(label, tuple) else f"row {label}"
+
+
+def refuse(index: pd.Index, rows: ArrayLike, cause: str) -> None:
+    """Raise an error about the first row in a mask, if there is one."""
+    if np.any(rows):
+        raise InputError(f"{place(index[np.argmax(rows)])} {cause}.")
+
+
+def listing(items: Sequence[str], most: int = 5) -> str:
+    """The first few items, and how many are left."""
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest

@@ -1,0 +1,226 @@
+"""Scores and outcomes, and the words that stand in for them."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.matches import cells
+from dtm_pymc.matches import vocabulary as usual
+from dtm_pymc.matches.cells import cell_error, convert, distinct, is_missing, key
+from dtm_pymc.matches.headings import words
+from dtm_pymc.matches.layout import Layout
+from dtm_pymc.matches.log import Log, refuse
+
+type Floats = NDArray[np.float64]
+
+# What became of a match. Where two columns disagree, the later state in this list holds.
+NORMAL, UNPLAYED, RETIRED, LIVE, WALKOVER, CANCELLED, ABANDONED = range(7)
+SET_ASIDE = {WALKOVER: "walkover", CANCELLED: "cancelled", ABANDONED: "abandoned"}
+_STATES = {
+    UNPLAYED: "postponed|postp|ppd|pst|pp|p|scheduled|timed|notstarted|ns|upcoming|fixture|"
+    "unplayed|notplayed|pending|preview|vs?|xx",
+    RETIRED: "retired|ret|retd|def|default|defaulted|disqualified|dq",
+    LIVE: "live|inplay|inprogress|paused|halftime|suspended|susp|interrupted",
+    WALKOVER: "walkover|wo|bye",
+    CANCELLED: "cancell?ed|canc?|void|voided|annulled|noresult|nocontest|nr",
+    ABANDONED: "(playedand)?(abandoned|unfinished)|aban|abd|abn|aa",
+}
+_STATE = re.compile("(?:match|game|status)?(?:{})".format(
+    "|".join(f"(?P<s{state}>{words})" for state, words in _STATES.items())
+))  # fmt: skip
+_DASH = r" ?[-:x\u2010-\u2015\u2212] ?"
+_PAIR = re.compile(rf"(\d+(?:[.,]\d+)?){_DASH}(\d+(?:[.,]\d+)?)")
+_REMARK = re.compile(r"\([^)]*\)")
+_DATE = re.compile(
+    r"\d+([-/.])\d+\1\d+( .*)?|\d+[-/. ]+[^\W\d]{3,4}\.?([-/ ]\d+)?|[^\W\d]{3}[-/. ]+\d+"
+    r"|[34]\d{4}|\d+:\d\d:\d\d|\d+/\d+|\d+月\d+日"
+)
+_NO_SCORE = (np.nan, np.nan)
+
+
+class Results(NamedTuple):
+    """For each row: the scores, the sign of the result (NaN for none), and a state."""
+
+    home: Floats
+    away: Floats
+    sign: Floats
+    state: NDArray[np.int_]
+
+
+def read_results(table: pd.DataFrame, layout: Layout, log: Log) -> Results:
+    """Combine whatever the table has: two scores, one score, an outcome, a status, a winner."""
+    roles = layout.roles
+    home, away, state = _scores(table, layout)
+    if "status" in roles:
+        state = np.maximum(state, convert(table[roles["status"]], _state, int))
+    if "played" in roles:
+        waiting = ~convert(table[roles["played"]], cells.flag, bool)
+        state = np.maximum(state, np.where(waiting, UNPLAYED, NORMAL))
+    lopsided = np.isnan(home) != np.isnan(away)
+    refuse(table.index, lopsided & (state == NORMAL), "has a score for one side only")
+
+    # Lists of fixtures often hold 0-0 for a match that has not begun.
+    unplayed = (state == LIVE) | ((state == UNPLAYED) & ~(home + away > 0))
+    sign = np.where(state == RETIRED, np.nan, np.sign(home - away))
+    drawn = convert(table[roles["draw"]], cells.flag, bool) if "draw" in roles else np.False_
+    if layout.sides is usual.WINNER_LOSER:
+        # Only a heading such as "Winner/tie" allows for draws.
+        stated = np.where((sign == 0) & ("tie" in words(roles["home"])), 0.0, 1.0)
+        remark = "the winner does not have the higher score, so the score is dropped"
+        log.note_rows(table.index, (np.abs(stated - sign) > 0) & ~drawn, remark)
+        sign = stated
+    elif "outcome" in roles:
+        stated, said = _stated(table, layout, scored=~np.isnan(sign))
+        state = np.maximum(state, said)
+        remark = f"{roles['outcome']!r} disagrees with the score, and the score is used"
+        log.note_rows(table.index, np.abs(stated - sign) > 0, remark)
+        sign = np.where(np.isnan(sign), stated, sign)
+    sign = np.where(drawn & ((home == away) | np.isnan(home)), 0.0, sign)
+
+    state = np.where((state == RETIRED) & np.isnan(sign), ABANDONED, state)
+    sign = np.where(unplayed, np.nan, sign)
+    valid = (np.sign(home - away) == sign) & (state != RETIRED)
+    return Results(np.where(valid, home, np.nan), np.where(valid, away, np.nan), sign, state)
+
+
+def _state(cell: str) -> int:
+    found = _STATE.fullmatch(key(cell))
+    return int(str(found.lastgroup)[1:]) if found else NORMAL
+
+
+def _scores(table: pd.DataFrame, layout: Layout) -> tuple[Floats, Floats, NDArray[np.int_]]:
+    roles = layout.roles
+    if "home_score" in roles:
+        (home, one), (away, other) = (_side(table[roles[f"{s}_score"]]) for s in ("home", "away"))
+        return home, away, np.maximum(one, other)
+    column = table.get(roles.get("score") or roles.get("outcome"))
+    if column is None or not ("score" in roles or _has_scores(column)):
+        nothing = np.full(len(table), np.nan)
+        return nothing, nothing, np.full(len(table), NORMAL)
+    first, second, state = convert(column, _whole_score).T
+    home, away = (first, second) if layout.home_first else (second, first)
+    return home, away, state.astype(int)
+
+
+def _has_scores(column: pd.Series) -> bool:
+    """Is a column called "Result" one of scores, or of what a spreadsheet made of them?"""
+    return any(
+        re.search(rf"[\d½]{_DASH}[\d½]", c) or _DATE.fullmatch(c) for c in cells.sample(column)
+    )
+
+
+def _side(column: pd.Series) -> tuple[Floats, NDArray[np.int_]]:
+    score, state = cells.plain_numbers(column), np.full(len(column), NORMAL)
+    if score is None:
+        score, state = convert(column, _one_score).T
+    if (wrong := (score < 0) | np.isinf(score)).any():
+        raise cell_error(column, wrong, "is not a score: it is negative or infinite")
+    return score, state.astype(int)
+
+
+def _one_score(cell: str) -> tuple[float, int]:
+    if state := _state(cell):
+        return np.nan, state
+    return cells.number(_REMARK.sub("", cell).strip(" *").replace("½", ".5")), NORMAL
+
+
+def _whole_score(cell: str) -> tuple[float, float, int]:
+    """Both sides' scores from 2-1, 2:1 (1:0), (4) 1-1 (3), ½-½, or the sets 6-4 3-6 7-6(5)."""
+    if is_missing(cell) or not key(cell) or _state(cell):
+        return *_NO_SCORE, _state(cell)
+    if _DATE.fullmatch(cell) and not re.fullmatch(r"(?i)\d+ (aet|pens?)\.?", cell):
+        raise ValueError(
+            "looks like a score that a spreadsheet turned into a date; "
+            "format the column as text and enter the scores again"
+        )
+    if re.fullmatch(r"(1\d|2[0-3]):[0-5][05]", cell):  # a kick-off time, until there is a score
+        raise ValueError("could be a score or a time of day; write 21-15, or leave it empty")
+    bare = _REMARK.sub(" ", cell.replace("1/2", "0.5")).replace("½", ".5")
+    bare = re.sub(r"(?<!\d)\.5", "0.5", re.sub(r"(?<=\d),(?=\d+[-:])(?!5[-:])", " ", bare))
+    pairs = [[float(side.replace(",", ".")) for side in pair] for pair in _PAIR.findall(bare)]
+    rest = _PAIR.sub("", bare)
+    if state := _state(rest):
+        return *_NO_SCORE, state if state != UNPLAYED else _refuse_score()
+    if re.match(r" *[-\u2212]\d", bare) or re.search(r"\d ?[-:] ?-\d", bare):
+        raise ValueError("is not a score: it is negative")
+    if not pairs or re.search(r"\d", rest) or (len(pairs) > 1 and key(rest)):
+        _refuse_score()
+    if len(pairs) > 1:
+        return sum(a > b for a, b in pairs), sum(a < b for a, b in pairs), NORMAL
+    return pairs[0][0], pairs[0][1], NORMAL
+
+
+def _refuse_score() -> int:
+    raise ValueError("is not a score such as 2-1")
+
+
+def _stated(
+    table: pd.DataFrame, layout: Layout, scored: NDArray[np.bool_]
+) -> tuple[Floats, NDArray[np.int_]]:
+    """The sign and the state that the outcome column gives. With a score it may be unreadable."""
+    roles = layout.roles
+    column = table[roles["outcome"]]
+    codes, texts = distinct(column)
+    state = np.array([_state(cell) for cell in texts])
+    blank = np.array([is_missing(cell) or not key(cell) for cell in texts]) | (state > NORMAL)
+    meanings = _outcome_words(layout)
+    if not (scored | blank[codes]).all():
+        seen = {cell.lower() for cell, skip in zip(texts, blank, strict=True) if not skip}
+        meanings |= _outcome_codes(seen, column, layout)
+    sign = np.array(
+        [meanings.get(cell.lower(), meanings.get(key(cell), np.nan)) for cell in texts]
+    )[codes]
+
+    if (np.isnan(sign) & ~scored).any():
+        for role, value in (("home", 1.0), ("away", -1.0)):
+            sign = np.where(_same_names(column, table[roles[role]]), value, sign)
+    if (unread := np.isnan(sign) & ~scored & ~blank[codes]).any():
+        raise cell_error(column, unread, "is not home, draw, away or the name of either side")
+    if "away_won" in roles:
+        sign = np.where((sign < 0) & ~convert(table[roles["away_won"]], cells.flag, bool), 0, sign)
+    return sign, state[codes]
+
+
+def _same_names(column: pd.Series, teams: pd.Series) -> NDArray[np.bool_]:
+    numbers: dict[str, int] = {}
+    one, other = (
+        convert(names, lambda name: numbers.setdefault(name.casefold(), len(numbers)), int)
+        for names in (column, teams)
+    )
+    return one == other
+
+
+def _outcome_words(layout: Layout) -> dict[str, float]:
+    """The words that name a side whatever else the column holds."""
+    signs = dict.fromkeys(usual.DRAWS, 0.0)
+    for sides in (usual.HOME_AWAY, layout.sides):
+        for role, marks, sign in (("home", sides.first, 1.0), ("away", sides.second, -1.0)):
+            for mark in (*marks, key(layout.roles[role])):
+                forms = [mark + end for end in ("", "win", "wins", "won", "team", "w")]
+                signs |= dict.fromkeys([form for form in forms if not form.isdigit()], sign)
+    return signs
+
+
+def _outcome_codes(seen: set[str], column: pd.Series, layout: Layout) -> dict[str, float]:
+    """What codes such as 1, 0 or W mean, which depends on the others in the column."""
+    heading = key(str(column.name))
+    if "2" in seen and seen <= {"1", "2", "x"}:
+        return {"1": 1.0, "2": -1.0}
+    codes = dict.fromkeys(["1", "1.0", "true", "yes", "w", "win", "won"], 1.0)
+    codes |= dict.fromkeys(["-1", "-1.0", "false", "no", "l", "loss", "lost", "lose"], -1.0)
+    codes |= dict.fromkeys(["0", "0.0"], 0.0 if seen & {"-1", "-1.0"} else -1.0)
+    codes |= dict.fromkeys(["0.5", "0,5", ".5"], 0.0)
+    if not seen & codes.keys() or not seen <= {*codes, *usual.DRAWS, "2"}:
+        return {}
+    # A "winner" of 0 or 1 may be a position, and with the visitor first a win may be either's.
+    whose = heading.startswith("home") or (layout.home_first and heading != "winner")
+    if "2" in seen or not whose:
+        raise InputError(
+            f"the codes {', '.join(sorted(seen))} in column {column.name!r} do not say who won; "
+            "write home, draw and away instead."
+        )
+    return codes

@@ -1,0 +1,222 @@
+"""One table's rows as matches, before names are compared and a clock is set."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.matches import cells
+from dtm_pymc.matches import vocabulary as usual
+from dtm_pymc.matches.cells import convert, distinct, is_missing, key, spread
+from dtm_pymc.matches.dates import Days, read_dates
+from dtm_pymc.matches.extras import read_extras
+from dtm_pymc.matches.layout import Choices, Layout, find_layout, venue
+from dtm_pymc.matches.log import Log, refuse
+from dtm_pymc.matches.results import SET_ASIDE, read_results
+
+_PLACEHOLDERS = {"tbd", "tba", "tbc", "to be announced", "to be confirmed", "bye", "-", "?"}
+_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|gesamt|average|mean)\b.*")
+_ROUND = re.compile(r"(?i)(?!.*(?:final|group|\bof\b|play-?off|leg\b))\D*(\d{1,6})(?:\.0+)?\D*")
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to read tables. ``hints`` and ``convention`` come from a history that they will join."""
+
+    choices: Choices = field(default_factory=dict)
+    dayfirst: bool | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    hints: Choices = field(default_factory=dict)
+    convention: bool | None = None
+    all_neutral: bool = False
+
+
+def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
+    """The table's matches, under their row numbers.
+
+    The columns are those of `Matches.frame`, except that ``season`` is as written, ``outcome`` is a
+    sign, and ``time`` is missing unless the table was such a frame.
+    """
+    layout = find_layout(table, options.choices, options.hints)
+    table, home, away = _with_two_teams(table, layout, log)
+    roles = layout.roles
+    results = read_results(table, layout, log)
+    days = _dates(table, roles, options, log)
+    rounds, season = _rounds(table, roles, days, log), _season(table, roles, days)
+    neutral, reverse = _venues(table, layout, options.all_neutral)
+    own_time = cells.plain_numbers(table["time"]) if "time" in roles else None
+    columns = {
+        "home": home,
+        "away": away,
+        "date": days.astype("datetime64[s]"),
+        "round": rounds,
+        "season": season,
+        "time": np.nan if own_time is None else own_time,
+        "home_score": results.home,
+        "away_score": results.away,
+        "outcome": results.sign,
+        "neutral": neutral,
+    }
+    _record_columns(layout, log)
+    rows = pd.DataFrame(columns | read_extras(table, layout, log), index=table.index)
+    if reverse.any():
+        rows = _reversed(rows, reverse)
+
+    keep = ~np.isin(results.state, list(SET_ASIDE))
+    for state, reason in SET_ASIDE.items():
+        log.put_aside(table.index, results.state == state, reason)
+    if layout.sides is usual.TEAM_OPPONENT:
+        keep &= ~_mirrored(rows, np.asarray(home), log)
+    scored = roles.keys() & {"home_score", "score", "outcome"} or layout.sides is usual.WINNER_LOSER
+    if not scored and rows.shape[1] > len(columns):
+        log.note(
+            "no column is recognised as a result, so every row is a fixture; "
+            "if there is one, name it with columns= or --column."
+        )
+    return rows if keep.all() else rows[keep]
+
+
+def _record_columns(layout: Layout, log: Log) -> None:
+    winners = {"home": "winner", "away": "loser"} if layout.sides is usual.WINNER_LOSER else {}
+    log.columns |= {winners.get(role, role): heading for role, heading in layout.roles.items()}
+
+
+def _with_two_teams(table: pd.DataFrame, layout: Layout, log: Log) -> tuple[pd.DataFrame, Any, Any]:
+    """The rows that are matches, and their teams. Spacers, totals and repeated headers are not."""
+    headings = [layout.roles["home"], layout.roles["away"]]
+    if headings[0] == headings[1]:
+        raise InputError(f"column {headings[0]!r} cannot hold both teams.")
+    sides = [distinct(table[heading]) for heading in headings]
+
+    def both(test: Any) -> NDArray[np.bool_]:
+        marks = zip(sides, headings, strict=True)
+        return np.array(
+            [np.array([test(t, h) for t in texts])[codes] for (codes, texts), h in marks]
+        )
+
+    header = both(lambda name, heading: name.lower() == heading.lower()).all(axis=0)
+    absent = both(lambda name, _: not name or name.lower() in _PLACEHOLDERS)
+    keep = ~header & ~absent.any(axis=0)
+    if not keep.all():
+        lone = (absent.sum(axis=0) == 1) & ~both(
+            lambda name, _: bool(_SUMMARY.fullmatch(name))
+        ).any(axis=0)
+        _check_no_result(table[lone & both(lambda name, _: not name).any(axis=0)], layout)
+        filled = np.zeros(len(table), dtype=bool)
+        rest = table[~keep].to_numpy(dtype=object, na_value="")
+        filled[~keep] = [bool("".join(map(str, row)).strip()) for row in rest]
+        log.put_aside(table.index, header, "repeated header")
+        log.put_aside(table.index, filled & ~header, "without two teams")
+        table = table[keep]
+    home, away = (spread(texts, codes[keep]) for codes, texts in sides)
+    return table, home, away
+
+
+def _check_no_result(lone: pd.DataFrame, layout: Layout) -> None:
+    for role in sorted(layout.roles.keys() & {"home_score", "away_score", "score", "outcome"}):
+        given = convert(lone[layout.roles[role]], lambda cell: not is_missing(cell), bool)
+        cause = "has a result but only one team (pandas reads a team called NA as missing)"
+        refuse(lone.index, given, cause)
+
+
+def _dates(table: pd.DataFrame, roles: dict[str, str], options: Options, log: Log) -> Days:
+    if "day" in roles:
+        year, month, day = (convert(table[roles[r]], str, object) for r in ("year", "month", "day"))
+        column = pd.Series(year + "-" + month + "-" + day, table.index, name="year-month-day")
+    elif "date" in roles:
+        column = table[roles["date"]]
+    else:
+        return np.full(len(table), np.datetime64("NaT", "D"))
+    keys = {key(heading) for heading in table.columns.tolist()}
+    known = any(site <= keys for site in usual.DAY_FIRST)
+    earlier = options.convention if log.dayfirst is None else log.dayfirst
+    days, dayfirst = read_dates(column, options.dayfirst, True if known else earlier)
+    if dayfirst is not None:
+        log.dayfirst = dayfirst
+    return days
+
+
+def _rounds(table: pd.DataFrame, roles: dict[str, str], days: Days, log: Log) -> NDArray[Any]:
+    """Rounds from 3 or "Matchday 3". A column of stages, such as R32 and QF, loses the role."""
+    if "round" not in roles:
+        return np.full(len(table), np.nan)
+    column = table[roles["round"]]
+    rounds = cells.plain_numbers(column)
+    if rounds is not None:
+        return np.where(np.isfinite(rounds), rounds, np.nan)
+    rounds = convert(column, lambda c: float(m[1]) if (m := _ROUND.fullmatch(c)) else np.nan)
+    given = convert(column, lambda cell: not is_missing(cell), bool)
+    if np.isfinite(rounds).sum() >= 0.85 * given.sum():
+        return rounds
+    if np.isnat(days).all():
+        log.note(f"column {roles['round']!r} does not count rounds, and is not used.")
+    del roles["round"]
+    return np.full(len(table), np.nan)
+
+
+def _season(table: pd.DataFrame, roles: dict[str, str], days: Days) -> Any:
+    """The seasons as written. A year column is one, unless it only repeats the date's year."""
+    if (year := roles.pop("year", None)) and "season" not in roles and "day" not in roles:
+        numbers, dated = cells.plain_numbers(table[year]), ~np.isnat(days)
+        years = days[dated].astype("datetime64[Y]").astype(int) + 1970
+        if numbers is None or not dated.any() or (numbers[dated] != years).any():
+            roles["season"] = year
+    if "season" not in roles:
+        return np.nan
+    codes, texts = distinct(table[roles["season"]])
+    return spread(["" if is_missing(cell) else cell for cell in texts], codes)
+
+
+def _venues(
+    table: pd.DataFrame, layout: Layout, all_neutral: bool
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which matches are at a neutral venue, and in which the second side is at home."""
+    roles, never = layout.roles, np.zeros(len(table), dtype=bool)
+    if "neutral" in roles and layout.sides is not usual.WINNER_LOSER:
+        column = table[roles["neutral"]]
+        if column.dtype == bool:
+            return column.to_numpy(), never
+        return convert(
+            column, lambda c: key(c) == "neutral" or (key(c) != "home" and cells.flag(c)), bool
+        ), never
+    if "at_home" in roles:
+        return ~convert(table[roles["at_home"]], lambda c: not c or cells.flag(c), bool), never
+    if "venue" in roles:
+        where = convert(table[roles["venue"]], venue, "U7")
+        return where == "neutral", (where == "away") & (layout.sides is not usual.HOME_AWAY)
+    return never | layout.neutral | all_neutral, never
+
+
+def _reversed(rows: pd.DataFrame, reverse: NDArray[np.bool_]) -> pd.DataFrame:
+    """Swap the sides of some rows, and every pair of columns with them."""
+    swapped = {"outcome": rows["outcome"].mask(reverse, -rows["outcome"])}
+    for home in rows.columns:
+        away = re.sub(r"^(odds_)?home(?=_|$)", r"\1away", home)
+        if away != home and away in rows:
+            swapped[home] = pd.Series(np.where(reverse, rows[away], rows[home]), rows.index)
+            swapped[away] = pd.Series(np.where(reverse, rows[home], rows[away]), rows.index)
+    return rows.assign(**swapped)
+
+
+def _mirrored(rows: pd.DataFrame, owner: NDArray[Any], log: Log) -> NDArray[np.bool_]:
+    """In teams' own logs, the second telling of a match. The home side's is the one kept."""
+    home, away = np.asarray(rows["home"]), np.asarray(rows["away"])
+    match = rows[["date", "round", "season"]].assign(
+        low=np.minimum(home, away),
+        high=np.maximum(home, away),
+        sign=np.where(home < away, 1, -1) * rows["outcome"] + 0.0,
+        owner=owner,
+    )
+    match["nth"] = match.groupby(list(match), dropna=False).cumcount()
+    order = np.lexsort((owner != match["low"], (owner != home) & ~rows["neutral"]))
+    again = np.zeros(len(rows), dtype=bool)
+    again[order] = match.iloc[order].drop(columns="owner").duplicated()
+    if rows["date"].isna().all() and rows["round"].isna().all() and 2 * again.sum() != len(rows):
+        again[:] = False  # with no times, only a complete mirror shows that matches are repeated
+    log.put_aside(rows.index, again, "listed for both teams")
+    return again
