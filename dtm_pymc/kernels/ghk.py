@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtm_pymc.kernels.jit import Floats, kernel
+from dtm_pymc.kernels.jit import Floats, Ints, kernel
 from dtm_pymc.kernels.joint import (
     Passes,
     allocate,
@@ -25,6 +25,10 @@ from dtm_pymc.kernels.problem import Problem, Score, Sites, zero_score
 
 BLOCK = 128  # draws that advance together, so that their states stay in the fastest cache
 TOLERANCE = 1e-4  # of the sites: any are unbiased, and these already give the score to 1e-4
+ERROR = 0.002  # the standard error that a tilted log-likelihood aims for
+FIRST_DRAWS, MAX_DRAWS = 16, 8192
+MAX_WORK = 8_000_000  # draws times rows
+PLAIN_DRAWS = 2000  # the paper's
 
 
 class Gains(NamedTuple):
@@ -93,17 +97,17 @@ def gains(problem: Problem, sites: Sites, passes: Passes) -> Gains:
 
 @kernel
 def simulate(
-    problem: Problem, sites: Sites, passes: Passes, seed: int, first: int, z: Floats
+    problem: Problem, sites: Sites, passes: Passes, seed: int, index: Ints, z: Floats
 ) -> Floats:
-    """The log weights of draws ``first`` onwards, one for each column of ``z``.
+    """The log weights of the draws numbered ``index``.
 
-    The draws themselves go into ``z``, unless it has no rows.
+    The draws themselves go into the columns of ``z``, unless it has no rows.
     """
     start, slot, lower, upper, noise, weight, a, _, _ = problem
     tau, nu = sites
     m, d = passes.v.shape
     shared = gains(problem, sites, passes)
-    log_w = np.zeros(z.shape[1])
+    log_w = np.zeros(len(index))
     for begin in range(0, len(log_w), BLOCK):
         size = min(BLOCK, len(log_w) - begin)
         xi = np.zeros((d, size))
@@ -133,7 +137,7 @@ def simulate(
                 if lower[k] == upper[k]:
                     standard, log_z = lo, -0.5 * lo * lo - LOG_ROOT_2PI - log(sd)
                 else:
-                    standard, log_z = draw(lo, hi, uniform(seed, k, first + begin + n))
+                    standard, log_z = draw(lo, hi, uniform(seed, k, index[begin + n]))
                 value = cavity + sd * standard
                 log_w[begin + n] += common + log_z - flat * cavity * (nu[k] - 0.5 * tau[k] * cavity)
                 surprise[n] = value - mean[n] - noise[k] * (nu[k] - tau[k] * mean[n])
@@ -173,12 +177,23 @@ def average(log_w: Floats) -> tuple[float, float, Floats]:
 
 
 @kernel
-def tilted_weights(problem: Problem, seed: int, draws: int) -> tuple[Floats, Score]:
-    """Log weights under EP's sites, found afresh, and EP's score."""
-    m = len(problem.lower)
-    sites = Sites(np.zeros(m), np.zeros(m))
-    _, score, passes, _ = propagate(problem, sites, np.int64(0), TOLERANCE)
-    return simulate(problem, sites, passes, seed, np.int64(0), np.empty((0, draws))), score
+def tilted_weights(
+    problem: Problem, sites: Sites, known: int, seed: int, draws: int, error: float
+) -> tuple[Floats, float, Score]:
+    """Log weights under EP's sites, of which ``known`` are a warm start; EP's value and score.
+
+    The draws are doubled until the standard error is below ``error``, or the work is too much.
+    """
+    value, score, passes, _ = propagate(problem, sites, known, TOLERANCE)
+    most = min(MAX_DRAWS, MAX_WORK // len(sites.tau))
+    while True:
+        log_w = simulate(problem, sites, passes, seed, np.arange(draws), np.empty((0, 0)))
+        shortfall = (average(log_w)[1] / error) ** 2
+        if not shortfall > 1 or 2 * draws > most:
+            return log_w, value, score
+        # A few skewed weights understate their own spread, so aim past the target.
+        while shortfall > 0.5 and 2 * draws <= most:
+            draws, shortfall = 2 * draws, shortfall / 2
 
 
 @kernel
@@ -188,4 +203,4 @@ def plain_weights(problem: Problem, seed: int, draws: int) -> Floats:
     sites, passes = Sites(np.zeros(m), np.zeros(m)), allocate(problem)
     forward(problem, sites, passes, m)
     backward(problem, sites, passes, zero_score(problem))
-    return simulate(problem, sites, passes, seed, np.int64(0), np.empty((0, draws)))
+    return simulate(problem, sites, passes, seed, np.arange(draws), np.empty((0, 0)))

@@ -2,7 +2,9 @@
 
 from math import erfc, exp, expm1, inf, log, log1p, pi, sqrt
 
-from dtm_pymc.kernels.jit import kernel
+import numpy as np
+
+from dtm_pymc.kernels.jit import Floats, kernel
 
 LOG_ROOT_2PI = 0.5 * log(2 * pi)
 _FAR = 25.0  # beyond this, tail probabilities are on their way to underflow
@@ -111,6 +113,16 @@ def observe(
             at_hi * (hi - first) if at_hi > 0 else 0.0
         )
     return log_z, first * scale, min(max(shrink, 0.0), 1.0) / var, -at_lo * scale, at_hi * scale
+
+
+@kernel
+def log_masses(lo: Floats, hi: Floats) -> tuple[Floats, Floats, Floats]:
+    """`log_mass` of each interval, and its slopes in the two bounds."""
+    out = np.empty((3, len(lo)))
+    for i in range(len(lo)):
+        out[0, i] = log_z = log_mass(lo[i], hi[i])
+        out[1, i], out[2, i] = -density_over(lo[i], log_z), density_over(hi[i], log_z)
+    return out[0], out[1], out[2]
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from dtm_pymc.kernels.jit import Floats, Ints, kernel
 from dtm_pymc.kernels.joint import Passes
-from dtm_pymc.kernels.problem import Problem
+from dtm_pymc.kernels.problem import Problem, state_size
 
 
 @kernel
@@ -18,17 +18,16 @@ def accumulate(previous: Ints, a: Floats, steps: Floats) -> Floats:
 
 
 @kernel
-def prior_signals(problem: Problem, normals: Floats) -> Floats:
-    """Signals, shaped (rows, draws), from standard normals shaped (terms, draws)."""
+def prior_signals(problem: Problem, draws: int, rng: np.random.Generator) -> Floats:
+    """Signals drawn from the prior, shaped (rows, draws)."""
     start, slot, lower, _, _, weight, a, b, q = problem
-    draws = normals.shape[1]
-    x = np.zeros((slot.max() + 1 if len(slot) else 0, draws))
+    x = np.zeros((state_size(problem), draws))
     signal = np.zeros((len(lower), draws))
     for k in range(len(lower)):
         for j in range(start[k], start[k + 1]):
             i, keep, shift, sd, read = slot[j], a[j], b[j], np.sqrt(q[j]), weight[j]
             for n in range(draws):
-                x[i, n] = keep * x[i, n] + shift + sd * normals[j, n]
+                x[i, n] = keep * x[i, n] + shift + (sd * rng.standard_normal() if sd else 0.0)
                 signal[k, n] += read * x[i, n]
     return signal
 

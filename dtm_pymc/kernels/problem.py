@@ -92,3 +92,23 @@ def assign_slots(process: Ints, last: Ints) -> Ints:
             below[held[p]], released[last[p]] = released[last[p]], held[p]
         slot[j] = held[p]
     return slot
+
+
+@kernel
+def checked(problem: Problem) -> None:
+    """Refuse a problem that the other kernels, which check no index, would misread."""
+    start, slot, lower, upper, noise, weight, a, b, q = problem
+    m, n = len(lower), len(slot)
+    if not (0 < m == len(upper) == len(noise) == len(start) - 1 and start[0] == 0):
+        raise ValueError("lower, upper and noise need an entry a row; start one more, from 0.")
+    if not n == start[m] == len(weight) == len(a) == len(b) == len(q):
+        raise ValueError("slot, weight, a, b and q need an entry for each of start[-1] terms.")
+    for k in range(m):
+        if not start[k] <= start[k + 1] <= n:
+            raise ValueError("start must not decrease.")
+        for j in range(start[k], start[k + 1]):
+            if slot[j] < 0:
+                raise ValueError("Slots are numbered from 0.")
+            for other in range(start[k], j):
+                if slot[other] == slot[j]:
+                    raise ValueError("A row reads one slot twice: is a team playing itself?")

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from difflib import get_close_matches
 from os import PathLike
 from typing import Any, Self
 
@@ -11,8 +10,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, Source
+from dtm_pymc.models.schedule import check_teams
 
 PROBABILITIES = ["p_home", "p_draw", "p_away"]
 
@@ -25,7 +26,7 @@ class Model(ABC):
         """Estimate the model from the results in ``matches``."""
 
 
-class Fit(ABC):
+class Fit(Displayed):
     """A model with what it has learned from some matches.
 
     Attributes
@@ -111,18 +112,18 @@ class Fit(ABC):
     ) -> Self:
         """The inverse of `state`."""
 
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        played = self.matches.played
+        opening = f"{self.model!r} on {len(played):,} results of {len(played.teams):,} teams."
+        return "\n".join([opening, *self.notes]), self.summary().round(4)
+
     def _fixtures(self, fixtures: Source | None, newcomers: bool = False) -> Matches:
         """The caller's fixtures on this fit's clock, their teams checked."""
         found = self.matches.fixtures if fixtures is None else self.matches.align(fixtures)
         if not len(found):
             raise InputError("There are no fixtures to forecast: give a table of home and away.")
         if not newcomers:
-            self._check_teams(found.teams, " To forecast it as a newcomer, set newcomers=True.")
-        return found
-
-    def _check_teams(self, teams: Sequence[str], advice: str = "") -> None:
-        if unknown := sorted(set(teams) - set(self.matches.teams)):
-            nearest = get_close_matches(str(unknown[0]), self.matches.teams, cutoff=0.0)
-            raise InputError(
-                f"Unknown team {unknown[0]!r}; the nearest names are {', '.join(nearest)}.{advice}"
+            check_teams(
+                self.matches, found.teams, " To forecast it as a newcomer, set newcomers=True."
             )
+        return found

@@ -13,9 +13,8 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source
 from dtm_pymc.models.base import PROBABILITIES, Fit
-from dtm_pymc.models.schedule import active_teams, season_at
+from dtm_pymc.models.schedule import grid_of, presence, ranked, ranking_table
 
-MAX_CELLS = 2_000_000
 SUMMARY = ["estimate", "se", "lower", "upper"]
 
 
@@ -31,34 +30,17 @@ class RatedFit(Fit):
         """The chances of a home win, a draw and an away win, shaped (fixture, 3)."""
 
     def ranking(self, at: Any = None, *, average: bool = False) -> pd.DataFrame:
-        played = self.matches.played.frame
-        time = played["time"].iloc[-1] if at is None else self.matches.time_of(at)
-        teams, times = active_teams(self.matches, time), np.array([time])
-        if average:
-            so_far = (played["season"] == season_at(self.matches, time)) & (played["time"] < time)
-            times = _thin(np.append(played.loc[so_far, "time"].unique(), time), len(teams))
+        teams, times = ranked(self.matches, at, average)
         paths = self._paths(positions(self.matches.teams, teams), times, False)
-        table = pd.DataFrame(
-            {
-                "ability": paths["mean"].mean(axis=1),
-                "qse": np.nan if average else paths["sd"][:, 0],
-            },
-            index=pd.Index(teams, name="team"),
-        )
-        table["rank"] = table["ability"].rank(ascending=False, method="min").astype(int)
-        return table.sort_values("rank", kind="stable")
+        qse = np.nan if average else paths["sd"][:, 0]
+        return ranking_table(teams, paths["mean"].mean(axis=1), qse)
 
     def abilities(
         self, teams: Sequence[str] | None = None, times: Any = None, *, filtered: bool = False
     ) -> xr.Dataset:
-        teams = self.matches.teams if teams is None else np.atleast_1d(teams).tolist()
-        self._check_teams(teams)
-        if times is None:
-            times = _thin(self.matches.played.frame["time"].unique(), len(teams))
-        else:
-            times = np.array([self.matches.time_of(when) for when in np.atleast_1d(times)])
+        teams, times = grid_of(self.matches, teams, times)
         rows = positions(self.matches.teams, teams)
-        present = _presence(self.matches, times)[rows]
+        present = presence(self.matches, times)[rows]
         return xr.Dataset(
             {
                 name: (("team", "time"), np.where(present, path, np.nan))
@@ -116,17 +98,3 @@ def draws_exist(declared: bool | None, results: Matches) -> tuple[bool, tuple[st
     if declared is None and not seen:
         return False, ("No result is a draw, so none is forecast. Set draws=True if they exist.",)
     return bool(declared or seen), ()
-
-
-def _thin(times: Floats, teams: int) -> Floats:
-    """Evenly spaced ``times``, ending on the last, that keep a team-by-time array small."""
-    stride = -(-len(times) // max(1, (MAX_CELLS - 1) // max(1, teams)))
-    return times[::-stride][::-1]
-
-
-def _presence(matches: Matches, times: Floats) -> NDArray[np.bool_]:
-    """Whether each team has a match in the season under way at each time."""
-    seasons, season = np.unique(matches.frame["season"], return_inverse=True)
-    plays = np.zeros((len(matches.teams), len(seasons)), dtype=bool)
-    plays[sides_of(matches, matches.teams), season[:, None]] = True
-    return plays[:, np.searchsorted(seasons, season_at(matches, times))]

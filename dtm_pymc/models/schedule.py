@@ -1,12 +1,19 @@
 """Who plays when: facts about a schedule that every model needs."""
 
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.matches import Matches
+from dtm_pymc.matches import Matches, read_matches
+
+USUAL_CELLS, USUAL_NUMBERS = 2_000_000, 100_000_000  # by default, times are thinned to these
+MAX_CELLS, MAX_NUMBERS = 20_000_000, 250_000_000  # teams x times; and that times the draws
 
 
 def results_of(matches: Matches) -> Matches:
@@ -35,6 +42,97 @@ def active_teams(matches: Matches, time: float) -> list[str]:
 
     now, before = teams(season), teams(season - 1)
     return sorted(now | before if len(now) < 0.8 * len(before) else now)
+
+
+def presence(matches: Matches, times: np.ndarray) -> np.ndarray:
+    """Whether each team has a match in the season under way at each time."""
+    frame, teams = matches.frame, pd.Index(matches.teams)
+    seasons, season = np.unique(frame["season"], return_inverse=True)
+    plays = np.zeros((len(teams), len(seasons)), dtype=bool)
+    for side in "home", "away":
+        plays[teams.get_indexer(frame[side]), season] = True
+    return plays[:, np.searchsorted(seasons, season_at(matches, times))]
+
+
+def check_teams(matches: Matches, teams: Sequence[str], advice: str = "") -> None:
+    """Refuse a name that is not among the teams, and offer the nearest."""
+    if unknown := sorted(set(teams) - set(matches.teams)):
+        nearest = ", ".join(get_close_matches(str(unknown[0]), matches.teams, cutoff=0.0))
+        raise InputError(f"Unknown team {unknown[0]!r}; the nearest names are {nearest}.{advice}")
+
+
+def check_cells(
+    teams: int, times: int, draws: int, advice: str = "fewer teams, times or draws"
+) -> None:
+    """Refuse an array that would not leave room to work in a few gigabytes."""
+    if teams * times > MAX_CELLS or teams * times * draws > MAX_NUMBERS:
+        raise InputError(
+            f"An array of {draws:,} x {teams:,} x {times:,} is past the limit of {MAX_CELLS:,} "
+            f"numbers a draw and {MAX_NUMBERS:,} in all; ask for {advice}."
+        )
+
+
+def _thinned(times: np.ndarray, most: int) -> np.ndarray:
+    """Evenly spaced ``times`` that end on the last."""
+    return times[:: -len(times) // max(1, most)][::-1]
+
+
+def grid_of(
+    matches: Matches, teams: Sequence[str] | None, times: Any, draws: int = 1
+) -> tuple[list[str], np.ndarray]:
+    """The teams and times asked for: by default all teams, at as many times as stays small."""
+    teams = matches.teams if teams is None else np.atleast_1d(teams).tolist()
+    check_teams(matches, teams)
+    if times is None:
+        most = min(USUAL_CELLS, USUAL_NUMBERS // draws) // max(1, len(teams))
+        times = _thinned(matches.played.frame["time"].unique(), most)
+    else:
+        times = np.array([matches.time_of(when) for when in np.atleast_1d(times)])
+    if not (len(teams) and len(times)):
+        raise InputError("Ask for at least one team and one time.")
+    check_cells(len(teams), len(times), draws)
+    return teams, times
+
+
+def ranked(matches: Matches, at: Any, average: bool) -> tuple[list[str], np.ndarray]:
+    """Whom a ranking covers, and the times over which it averages."""
+    time, season = (matches.played.frame[name].to_numpy() for name in ("time", "season"))
+    now = time[-1] if at is None else matches.time_of(at)
+    teams = active_teams(matches, now)
+    so_far = average & (season == season_at(matches, now)) & (time < now)
+    return teams, _thinned(np.append(np.unique(time[so_far]), now), 200_000 // len(teams))
+
+
+def ranking_table(teams: Sequence[str], ability: np.ndarray, qse: Any) -> pd.DataFrame:
+    table = pd.DataFrame({"ability": ability, "qse": qse}, pd.Index(teams, name="team"))
+    table["rank"] = table["ability"].round(10).rank(ascending=False, method="min").astype(int)
+    return table.sort_values("rank", kind="stable")
+
+
+def round_robin(teams: int | Sequence[str], legs: int = 2) -> Matches:
+    """A schedule in rounds, in which every pair meets ``legs`` times, at alternate venues.
+
+    Examples
+    --------
+    >>> round_robin(["Ajax", "Feyenoord", "PSV"]).frame
+    """
+    count = teams if isinstance(teams, int) else len(teams)
+    if count < 2 or legs < 1 or count * count * legs > 10_000_000:
+        raise InputError(
+            "A round robin has at least 2 teams and 1 leg, and under 5 million matches."
+        )
+    if isinstance(teams, int):
+        teams = [f"Team {i + 1:0{len(str(count))}}" for i in range(count)]
+    # The circle method: one seat stays, perhaps as the bye, and the others turn around it.
+    n = count - 1 + count % 2
+    turn, seat = np.divmod(np.arange(legs * n * (n + 1) // 2), (n + 1) // 2)
+    first, second = (turn + seat) % n, np.where(seat, (turn - seat) % n, n)
+    swap = (np.where(seat, seat, turn % n) + turn // n) % 2 == 1
+    sides = np.where(swap, [second, first], [first, second])[:, second < count]
+    home, away = np.array(teams)[sides]
+    return read_matches(
+        pd.DataFrame({"round": turn[second < count] + 1, "home": home, "away": away})
+    )
 
 
 def group_notes(teams: list[str], home: np.ndarray, away: np.ndarray) -> tuple[str, ...]:

@@ -13,6 +13,10 @@ def run_ep(problem):
     return *joint.propagate(problem, sites, 0, 1e-11), sites
 
 
+def tilted(problem, draws):
+    return ghk.tilted_weights(problem, run_ep(problem)[-1], 0, 1, draws, np.inf)[0]
+
+
 def run_factorised(problem):
     sites = Sites(*np.zeros((2, len(problem.slot))))
     messages = factorised.Messages(*np.zeros((4, len(problem.slot))))
@@ -49,7 +53,7 @@ def test_both_kinds_agree_with_quadrature(seed):
         norm.cdf(problem.upper, signal, sd) - norm.cdf(problem.lower, signal, sd),
     )
     expected = np.log(mass @ terms.prod(axis=1))
-    for log_w in ghk.plain_weights(problem, 1, 20000), ghk.tilted_weights(problem, 1, 20000)[0]:
+    for log_w in ghk.plain_weights(problem, 1, 20000), tilted(problem, 20000):
         value, se, _ = ghk.average(log_w)
         assert abs(value - expected) < 4 * se + 1e-5
 
@@ -61,8 +65,9 @@ def test_tilting_is_unbiased_for_any_sites():
     passes = joint.allocate(problem)
     joint.forward(problem, sites, passes, 10)
     joint.backward(problem, sites, passes, run_ep(problem)[1])
-    value, se, _ = ghk.average(ghk.simulate(problem, sites, passes, 0, 0, np.empty((0, 100000))))
-    expected, error, _ = ghk.average(ghk.tilted_weights(problem, 1, 2000)[0])
+    log_w = ghk.simulate(problem, sites, passes, 0, np.arange(100000), np.empty((0, 0)))
+    value, se, _ = ghk.average(log_w)
+    expected, error, _ = ghk.average(tilted(problem, 2000))
     assert error < se < 0.01
     assert abs(value - expected) < 4 * np.hypot(se, error)
 
@@ -100,12 +105,13 @@ def test_smoother_matches_dense_conditioning():
 
 def test_prior_signals_have_the_dense_moments():
     problem = random_problem(3)
-    n = len(problem.slot)
-    centre = paths.prior_signals(problem, np.zeros((n, 1)))
-    root = paths.prior_signals(problem, np.eye(n)) - centre
+    n = 40000
+    signals = paths.prior_signals(problem, n, np.random.default_rng(0))
     mean, covariance = signal_moments(problem)
-    np.testing.assert_allclose(centre[:, 0], mean)
-    np.testing.assert_allclose(root @ root.T, covariance, atol=1e-12)
+    variance = np.diag(covariance)
+    assert (np.abs(signals.mean(axis=1) - mean) < 4 * np.sqrt(variance / n)).all()
+    se = np.sqrt((np.outer(variance, variance) + covariance**2) / n)
+    assert (np.abs(np.cov(signals) - covariance) < 4 * se).all()
 
 
 def test_slots_are_reused_only_after_a_process_ends():

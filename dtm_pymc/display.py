@@ -1,4 +1,4 @@
-"""How the result of a study shows itself, in a terminal and in a notebook."""
+"""How a result shows itself, in a terminal and in a notebook."""
 
 from abc import ABC, abstractmethod
 from html import escape

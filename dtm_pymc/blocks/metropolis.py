@@ -1,0 +1,136 @@
+"""The paper's smoother as a PyMC step method."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pytensor.tensor as pt
+from pymc.model import modelcontext
+from pymc.step_methods.compound import BlockedStep, StepMethodState
+from pymc.util import get_random_generator, get_value_vars_from_user_vars
+from pytensor.graph.traversal import ancestors
+from rich.progress import TextColumn
+from rich.table import Column
+
+from dtm_pymc.blocks.process import AbilityProcessRV, moves
+from dtm_pymc.errors import InputError
+from dtm_pymc.kernels.metropolis import Incidence, sweep
+
+STIFF = 0.99  # a correlation between neighbours above which single sites hardly move
+
+
+class AbilityMetropolis(BlockedStep):
+    """Single-site Metropolis-Hastings for an `AbilityProcess` shaped (teams, times).
+
+    Each ability in turn is proposed from the prior given its neighbours, and accepted by the ratio
+    of its results' probabilities (Cattelan, Varin and Firth, section 3.3). The step reads the
+    process's parameters from the model. The matches given here must be all that depends on it.
+
+    Parameters
+    ----------
+    vars
+        The process.
+    home, away, time
+        Each match's row, opponent's row and column in the process.
+    lower, upper
+        The bounds of ``ability[home, time] - ability[away, time] + N(0, noise^2)``; equal if it
+        was seen exactly. Like ``noise``, they may depend on variables that other steps sample.
+    sweeps
+        Sweeps in one step, which thins the chain by as much.
+    path_moves
+        Whether to propose each team's whole path as well. By default only when neighbouring
+        abilities correlate above 0.99, where single sites are stuck.
+
+    Examples
+    --------
+    >>> step = AbilityMetropolis(ability, home=h, away=a, time=t, lower=lower, upper=upper)
+    >>> pm.sample(step=step).sample_stats.accept
+    """
+
+    name = "ability_metropolis"
+    stats_dtypes_shapes: ClassVar = {"accept": (np.float64, []), "path_accept": (np.float64, [])}
+    _state_class = StepMethodState  # nothing adapts, so the generator is the whole state
+
+    def __init__(
+        self,
+        vars: Any,
+        *,
+        home: Any,
+        away: Any,
+        time: Any,
+        lower: Any,
+        upper: Any,
+        noise: Any = 1.0,
+        sweeps: int = 10,
+        path_moves: bool | None = None,
+        model: Any = None,
+        rng: Any = None,
+        blocked: bool = True,
+    ) -> None:
+        model = modelcontext(model)
+        self.vars = get_value_vars_from_user_vars(vars, model)
+        process = model.values_to_rvs[self.vars[0]]
+        is_process = isinstance(process.owner.op, AbilityProcessRV) and process.ndim == 2
+        if len(self.vars) > 1 or not is_process or sweeps < 1:
+            raise InputError(
+                "This step takes one AbilityProcess of (teams, times), and sweeps >= 1."
+            )
+        self.var_names = [self.vars[0].name]
+        self.sweeps, self.path_moves, self.rng = sweeps, path_moves, get_random_generator(rng)
+
+        point = model.initial_point()
+        self.shape = point[self.var_names[0]].shape
+        self.incidence = _incidence(*map(np.asarray, (home, away, time)), self.shape)
+        needed = [*moves(*process.owner.op.dist_params(process.owner)), lower, upper, noise]
+        needed = model.replace_rvs_by_values([pt.as_tensor(x) for x in needed])
+        self.inputs = [v for v in model.value_vars if v in set(ancestors(needed))]
+        self.function = model.compile_fn(
+            needed, inputs=self.inputs, point_fn=False, mode=None if self.inputs else "FAST_COMPILE"
+        )
+        self.fixed = None
+        conditions = self._conditions(point)
+        if not conditions[2].shape == conditions[3].shape == np.shape(home):
+            raise InputError("lower and upper need one value for each match.")
+        self.fixed = None if self.inputs else conditions
+
+    def _conditions(self, point: dict[str, Any]) -> tuple[Any, ...]:
+        a, q, lower, upper, noise = self.function(*(point[v.name] for v in self.inputs))
+        a, q = (np.array(np.broadcast_to(x, self.shape), dtype=float, order="C") for x in (a, q))
+        stiff = self.shape[1] > 1 and np.median(a[:, 1:], axis=1).max() > STIFF
+        path_moves = bool(stiff if self.path_moves is None else self.path_moves)
+        return a, q, lower.astype(float), upper.astype(float), float(noise), path_moves
+
+    def step(self, point: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, float]]]:
+        a, q, lower, upper, noise, path_moves = self.fixed or self._conditions(point)
+        ability = np.array(point[self.var_names[0]], dtype=float, order="C")
+        sites, site_tries, paths, path_tries = sweep(
+            ability, a, q, self.incidence, lower, upper, noise, self.sweeps, path_moves, self.rng
+        ).tolist()
+        stats = {
+            "accept": (sites + paths) / max(site_tries + path_tries, 1),
+            "path_accept": paths / path_tries if path_tries else np.nan,
+        }
+        return {**point, self.var_names[0]: ability}, [stats]
+
+    @staticmethod
+    def _progressbar_config(n_chains: int = 1) -> tuple[list[Any], dict[str, list[float]]]:
+        column = TextColumn("{task.fields[accept]:.2f}", table_column=Column("Accepted", ratio=1))
+        return [column], {"accept": [0.0] * n_chains}
+
+    @staticmethod
+    def _make_progressbar_update_functions() -> tuple[Any]:
+        return (lambda stats: {"accept": stats["accept"]},)
+
+
+def _incidence(home: Any, away: Any, time: Any, shape: tuple[int, int]) -> Incidence:
+    try:
+        at_home, visiting = (np.ravel_multi_index((team, time), shape) for team in (home, away))
+    except (TypeError, ValueError):
+        raise InputError(f"home, away and time must be positions in an array of {shape}.") from None
+    node = np.r_[at_home, visiting]
+    order = np.argsort(node, kind="stable")
+    return Incidence(
+        start=np.searchsorted(node[order], np.arange(shape[0] * shape[1] + 1)),
+        match=order % len(home),
+        opponent=np.r_[visiting, at_home][order],
+        sign=np.where(order < len(home), 1.0, -1.0),
+    )

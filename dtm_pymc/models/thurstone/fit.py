@@ -1,0 +1,300 @@
+"""The result of maximum simulated likelihood."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.kernels.jit import Floats
+from dtm_pymc.kernels.problem import Sites
+from dtm_pymc.matches import Matches, Source, read_matches
+from dtm_pymc.models.schedule import group_notes
+from dtm_pymc.models.thurstone.beliefs import Component
+from dtm_pymc.models.thurstone.engines import ENGINES, Joint, choose_engine
+from dtm_pymc.models.thurstone.estimation import Estimate, boundary_notes, interior, maximise
+from dtm_pymc.models.thurstone.history import History
+from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Simulated
+from dtm_pymc.models.thurstone.newton import at
+from dtm_pymc.models.thurstone.options import require_one_of
+from dtm_pymc.models.thurstone.profile import Profile, Z
+from dtm_pymc.models.thurstone.result import ThurstoneResult
+from dtm_pymc.models.thurstone.setting import Setting
+from dtm_pymc.models.thurstone.simulation import simulate
+from dtm_pymc.models.thurstone.strength import normal_draws
+from dtm_pymc.models.thurstone.structure import Structure
+
+if TYPE_CHECKING:
+    from dtm_pymc.models.thurstone.model import Thurstone
+
+
+class Request(NamedTuple):
+    """The arguments of `Thurstone.fit`, kept for refits."""
+
+    seed: int
+    fixed: Mapping[str, float]
+    draws: int | None
+    tilt: bool
+    method: str
+
+
+class ThurstoneFit(ThurstoneResult):
+    """A Thurstone model at its maximum simulated likelihood estimates.
+
+    Attributes
+    ----------
+    log_likelihood
+        At the estimates, with its Monte Carlo error.
+    """
+
+    def __init__(
+        self,
+        model: "Thurstone",
+        history: History,
+        engine: Joint,
+        notes: tuple[str, ...],
+        request: Request,
+        estimate: Estimate,
+        log_likelihood: LogLikelihood,
+        sites: Sites,
+    ) -> None:
+        super().__init__(model, history, engine, notes)
+        self.log_likelihood, self._request, self._estimate = log_likelihood, request, estimate
+        self._theta, self._sites = self._space.natural(estimate.u), sites
+        self._theta[[self._space.index[name] for name in request.fixed]] = [*request.fixed.values()]
+        self._fitted = len(history.frame)  # results behind the estimates; updates add more
+
+    @classmethod
+    def estimated(
+        cls, model: "Thurstone", history: History, request: Request, warm: Self | None = None
+    ) -> Self:
+        design, space = history.design, history.structure.space
+        engine = choose_engine(design, request.method)
+        held = space.working(space.read(request.fixed, complete=False))
+        free = np.isnan(held)
+        if not free[space.ability].all():
+            raise InputError("Static abilities cannot be fixed; leave out those teams' matches.")
+        start, guess = (space.start, None) if warm is None else warm._start_for(history)
+        simulated = Simulated(
+            Approximate(design, engine), request.seed, request.draws, request.tilt
+        )
+        estimate, log_likelihood, notes = maximise(
+            simulated, np.where(free, start, held), free, guess
+        )
+        notes += boundary_notes(design, estimate) + history_notes(history, engine)
+        sites = simulated.base.sites
+        return cls(model, history, engine, tuple(notes), request, estimate, log_likelihood, sites)
+
+    def _start_for(self, history: History) -> tuple[Floats, Floats | None]:
+        """These estimates and their information, as a start on a longer history."""
+        space, estimate = history.structure.space, self._estimate
+        theta = space.natural(space.start)
+        known = self.parameters
+        theta = np.array([known.get(n, x) for n, x in zip(space.names, theta, strict=True)])
+        u = space.working(theta)
+        settled = space.names == self._space.names and not (space.even & (u == 0)).any()
+        usable = settled and not estimate.on_ridge
+        return np.where(
+            space.even & (u == 0), space.start, u
+        ), estimate.information if usable else None
+
+    @property
+    def penalised(self) -> bool:
+        """Whether priors took part in the estimates. The notes say why."""
+        return bool(self._estimate.on_ridge or self._estimate.priors.any())
+
+    @property
+    def maximum(self) -> float:
+        """The greatest log-likelihood, for likelihood-ratio tests, even if the fit is penalised."""
+        return self._estimate.maximum
+
+    @cached_property
+    def _inner(self) -> np.ndarray:
+        return interior(self._history.design, self._estimate.u, self._estimate.free)
+
+    @cached_property
+    def _working_covariance(self) -> Floats:
+        block, covariance = np.ix_(self._inner, self._inner), 0 * self._estimate.information
+        covariance[block] = np.linalg.inv(self._estimate.information[block])
+        return covariance
+
+    def covariance(self) -> pd.DataFrame:
+        """The inverse of the observed information; zero for parameters held or on a boundary."""
+        matrix = self._space.covariance(self._estimate.u, self._working_covariance)
+        return pd.DataFrame(matrix, self._space.names, self._space.names)
+
+    @cached_property
+    def _components(self) -> list[Component]:
+        static = self.model.abilities == "static"
+        return [
+            Component(self._theta, self._sites, self.covariance().to_numpy() if static else None)
+        ]
+
+    def _parameter_draws(self, count: int) -> Floats:
+        u = normal_draws(
+            self._estimate.u, self._working_covariance, count, np.random.default_rng(0)
+        )
+        return self._space.natural(u)[None]
+
+    def summary(self, *, profile: bool = True) -> pd.DataFrame:
+        """A row for each parameter: ``estimate``, ``se``, and the 95% ``lower`` and ``upper``.
+
+        Standard deviations and correlations get profile intervals, which are computed when first
+        asked for; ``profile=False`` leaves them out. The others get Wald intervals, on the log
+        scale if they are positive. A parameter that is held or on its boundary has no ``se``.
+        """
+        space, theta = self._space, self._theta
+        se = np.where(self._inner, np.sqrt(np.diag(self.covariance())), np.nan)
+        reach = Z * np.array([-se, se])
+        ends = theta + reach
+        ends[:, space.positive] = (theta * np.exp(reach / np.where(space.positive, theta, np.inf)))[
+            :, space.positive
+        ]
+        ends[:, space.even] = self._intervals[:, space.even] if profile else np.nan
+        table = {"estimate": theta, "se": se, "lower": ends[0], "upper": ends[1]}
+        return pd.DataFrame(table, pd.Index(space.names, name="parameter"))[~space.ability]
+
+    def _profile(self, i: int) -> Profile:
+        estimate, history = self._estimate, self._history
+        if self._fitted < len(history.frame):
+            raise InputError("Profiles need the matches that were fitted; refit after an update.")
+        objective = Approximate(history.design, self._engine, estimate.priors)
+        objective.sites = self._sites
+        summit = at(objective, estimate.u, estimate.information)
+        return Profile(objective, summit, estimate.free, estimate.top, i)
+
+    @cached_property
+    def _intervals(self) -> Floats:
+        ends = np.full((2, len(self._theta)), np.nan)
+        if self._fitted == len(self._history.frame):
+            for i in np.flatnonzero(self._space.even & self._estimate.free):
+                sigma = next((p.sigma for p in self._history.structure.processes if i in p[3:5]), i)
+                # If a process may have no variance at all, any correlation will do.
+                ends[:, i] = (0, 1) if ends[0, sigma] == 0 else self._profile(i).interval()
+        return ends
+
+    def profile(self, name: str, values: Any = None) -> pd.Series:
+        """The profile log-likelihood of an sd or a correlation, less the maximum.
+
+        By default it is taken at 21 values that reach a little past the 95% interval.
+        """
+        space, free = self._space, self._estimate.free
+        require_one_of("name", name, tuple(np.array(space.names)[space.even & free].tolist()))
+        i, profile = space.index[name], self._profile(space.index[name])
+        if values is None:
+            lower, upper = self._intervals[:, i]
+            upper = min(upper, max(4 * self._theta[i], 2 * space.unit[i]))
+            most, margin = 1.0 if space.correlation[i] else np.inf, 0.2 * (upper - lower)
+            values = np.linspace(max(lower - margin, 0.01 * upper), min(upper + margin, most), 21)
+        values = np.array([space.read({name: x}, complete=False)[i] for x in np.ravel(values)])
+        curve = pd.Series(np.nan, pd.Index(values, name=name), name="log_likelihood")
+        for j in np.argsort(np.abs(values - self._theta[i])):
+            x = space.working(np.where(np.arange(len(free)) == i, values[j], self._theta))[i]
+            curve.iloc[j] = min(profile.at(x).value - self._estimate.top, 0.0)
+        return curve
+
+    def nested_in(self, other: Any) -> bool:
+        """Whether ``other`` models the same observations with these parameters and more."""
+        if not isinstance(other, ThurstoneFit):
+            return False
+        observed = [
+            (m.link, m.outcome, m.margins, m.measurements) for m in (self.model, other.model)
+        ]
+        return observed[0] == observed[1] and set(self.parameters) < set(other.parameters)
+
+    def replicate(self, seed: int | np.random.Generator = 0) -> Matches:
+        """The fitted matches with new results, simulated at the estimates with new abilities."""
+        return simulate(self._history.structure, self.matches.played, self._theta, seed)
+
+    def refit(self, matches: Source) -> Self:
+        history = self.model.history(read_matches(matches))
+        return self.estimated(self.model, history, self._request, warm=self)
+
+    def update(self, results: Source) -> Self:
+        matches = self.matches.extend(results)
+        if self.model.abilities == "static":  # abilities are its parameters
+            return self.refit(matches)
+        history = History(self._history.structure, matches)
+        fit = type(self)(
+            self.model, history, self._engine, self.notes, self._request, self._estimate,
+            self.log_likelihood, history.solved(self._engine, self._theta, self._history, self._sites),
+        )  # fmt: skip
+        fit._fitted = self._fitted
+        if "_intervals" in vars(self):
+            fit._intervals = self._intervals
+        return fit
+
+    def state(self) -> xr.DataTree:
+        estimate, likelihood = self._estimate, self.log_likelihood
+        facts = {
+            "request": self._request._asdict(),
+            "on_ridge": bool(estimate.on_ridge),
+            "fitted": self._fitted,
+        }
+        data = {
+            "working": ("parameter", estimate.u),
+            "information": (("parameter", "other"), estimate.information),
+            "free": ("parameter", estimate.free),
+            "priors": ("parameter", estimate.priors),
+            "heights": (
+                "height",
+                [estimate.maximum, estimate.top, likelihood.value, likelihood.se],
+            ),
+            "log_weight": ("proposal", likelihood.log_weights),
+            "sites": (("moment", "site"), np.array(self._sites)),
+        }
+        if "_intervals" in vars(self):
+            data["intervals"] = ("end", "parameter"), self._intervals
+        return xr.DataTree(xr.Dataset(data, {"parameter": self._space.names}, saved(self, facts)))
+
+    @classmethod
+    def from_state(
+        cls, model: Any, matches: Matches, notes: tuple[str, ...], state: xr.DataTree
+    ) -> Self:
+        history, engine, facts = restored(model, matches, state)
+        data = {str(name): array.to_numpy() for name, array in state.data_vars.items()}
+        maximum, top, value, se = data["heights"].tolist()
+        arrays = (data[name] for name in ("working", "information", "free", "priors"))
+        fit = cls(
+            model, history, engine, notes, Request(**facts["request"]),
+            Estimate(*arrays, facts["on_ridge"], maximum, top),  # type: ignore[call-arg, arg-type]
+            LogLikelihood(value, se, data["log_weight"]), Sites(*data["sites"]),
+        )  # fmt: skip
+        fit._fitted = facts["fitted"]
+        if "intervals" in data:
+            fit._intervals = data["intervals"]
+        return fit
+
+
+def history_notes(history: History, engine: Joint) -> list[str]:
+    """What a reader should know about the matches and the method."""
+    structure, rows = history.structure, history.rows
+    notes = list(group_notes(history.matches.teams, rows.home, rows.away))
+    if engine.name == "factorised":
+        notes.append(
+            f"Fitted by expectation propagation factorised by competitor ({len(history.teams):,} "
+            "of them), which approximates the likelihood instead of simulating it."
+        )
+    if not structure.setting.horizon and structure.options.abilities == "dynamic":
+        notes.append("All results have one time, or none, so abilities are constant.")
+    if not structure.setting.draws and structure.options.draws is None and len(rows.time) < 50:
+        notes.append("No result is a draw, so none is forecast. Set draws=True if they exist.")
+    return notes
+
+
+def saved(result: ThurstoneResult, facts: dict[str, Any]) -> dict[str, str]:
+    """The attributes from which `restored` rebuilds a result's history."""
+    setting = asdict(result._history.structure.setting)
+    everything = facts | {"setting": setting, "engine": result.method}
+    return {"facts": json.dumps(everything, default=np.generic.item)}
+
+
+def restored(model: Any, matches: Matches, state: xr.DataTree) -> tuple[History, Joint, Any]:
+    facts = json.loads(state.attrs["facts"])
+    history = History(Structure(model, Setting(**facts["setting"])), matches)
+    return history, ENGINES[facts["engine"]], facts

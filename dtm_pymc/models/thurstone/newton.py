@@ -1,0 +1,84 @@
+"""Maximising a log-likelihood from its gradient.
+
+SciPy's optimisers stop on the size of the gradient and hand back no usable curvature. This one
+stops on the distance to the maximum in standard errors, and its curvature starts the next search:
+a profile, a refit, or the step from EP's maximum to GHK's then takes one or two evaluations.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtm_pymc.kernels.jit import Floats
+
+type Objective = Callable[[Floats], tuple[float, Floats]]
+type Mask = NDArray[np.bool_]
+
+FLAT = 1e-4  # the least curvature that is believed
+
+
+class Summit(NamedTuple):
+    """Where a search ended."""
+
+    u: Floats
+    value: float
+    gradient: Floats
+    information: Floats  # minus the Hessian, made positive definite
+    converged: bool
+
+
+def curvature(objective: Objective, u: Floats, step: float, free: Mask) -> Summit:
+    """The information at ``u`` in the free coordinates, by differences of the gradient."""
+    value, gradient = objective(u)
+    rows = [(gradient - objective(u + step * axis)[1])[free] for axis in np.eye(len(u))[free]]
+    differences = np.reshape(rows, (len(rows), len(rows))) / step
+    scales, axes = np.linalg.eigh((differences + differences.T) / 2)
+    information = np.eye(len(u))
+    information[np.ix_(free, free)] = axes * np.maximum(np.abs(scales), FLAT) @ axes.T
+    return Summit(u, value, gradient, information, False)
+
+
+def at(objective: Objective, u: Floats, information: Floats) -> Summit:
+    """A starting point with borrowed curvature."""
+    return Summit(u, *objective(u), information, False)
+
+
+def ascend(
+    objective: Objective, start: Summit, free: Mask, within: float = 0.003, steps: int = 60
+) -> Summit:
+    """Damped BFGS in the free coordinates, until ``within`` standard errors of the maximum."""
+    u, value, gradient, information, _ = start
+    block = np.ix_(free, free)
+    B = information[block]
+    for left in range(steps, -1, -1):
+        step = np.zeros(len(u))
+        step[free] = np.linalg.solve(B, gradient[free])
+        converged = bool(gradient @ step < within**2)
+        if converged or not left:
+            break
+        step /= max(1.0, np.abs(step / (1 + np.abs(u) / 2)).max())
+        for _ in range(12):
+            new_value, new_gradient = objective(u + step)
+            # Very near the top, gradients are more precise than differences of values.
+            overshoots = new_gradient @ step < -gradient @ step
+            if new_value > value or (new_value > value - 1e-3 and not overshoots):
+                break
+            step /= 3
+        else:
+            break
+        B = _update(B, step[free], (gradient - new_gradient)[free])
+        u, value, gradient = u + step, new_value, new_gradient
+    information = information.copy()
+    information[block] = B
+    return Summit(u, value, gradient, information, converged)
+
+
+def _update(B: Floats, s: Floats, y: Floats) -> Floats:
+    """The BFGS update, with Powell's damping to keep it positive definite."""
+    Bs = B @ s
+    sBs, sy = s @ Bs, s @ y
+    if sy < 0.2 * sBs:
+        y = Bs + 0.8 * sBs / (sBs - sy) * (y - Bs)
+    return B - np.outer(Bs, Bs) / sBs + np.outer(y, y) / (s @ y)

@@ -1,0 +1,117 @@
+"""The options of the Thurstone model, and which of them go together."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from dtm_pymc.errors import InputError
+
+MAX_CLASSES = 20  # of a win
+
+
+@dataclass(frozen=True)
+class Lagged:
+    """A team covariate built from earlier matches: the mean of a quantity over its last few.
+
+    Parameters
+    ----------
+    quantity
+        ``"scored"``, ``"conceded"``, or ``X`` for a pair of columns ``home_X`` and ``away_X``.
+    matches
+        How many to look back. Until a team has that many, the league's mean so far fills in.
+
+    Examples
+    --------
+    >>> Thurstone(covariates=[Lagged("scored", 5), Lagged("conceded", 5)])
+    """
+
+    quantity: str
+    matches: int = 5
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.matches, int) or self.matches < 1:
+            raise InputError(f"Lagged needs at least one match to look back, not {self.matches!r}.")
+
+    def __str__(self) -> str:
+        return f"{self.quantity}_last_{self.matches}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The fields of `Thurstone`, which documents them."""
+
+    abilities: Literal["dynamic", "constant", "static"] = "dynamic"
+    link: Literal["probit", "logit"] = "probit"
+    outcome: Literal["result", "sets", "margin", "difference"] | tuple[float, ...] = "result"
+    cap: int = 4
+    draws: bool | None = None
+    team_home: bool = False
+    covariates: tuple[str | Lagged, ...] = ()
+    home_drift: bool | None = None
+    eras: bool | None = None
+    time_scales: int = 1
+    season_break: bool = False
+    newcomers: bool = False
+    measurements: tuple[str, ...] = ()
+    measurement_bias: bool = False
+    match_effect: bool = False
+
+    def __post_init__(self) -> None:
+        covariates = (Lagged(**c) if isinstance(c, dict) else c for c in _listed(self.covariates))
+        object.__setattr__(self, "covariates", tuple(covariates))
+        object.__setattr__(self, "measurements", _listed(self.measurements))
+        if isinstance(self.outcome, str):
+            require_one_of("outcome", self.outcome, ("result", "sets", "margin", "difference"))
+        else:
+            object.__setattr__(self, "outcome", _listed(self.outcome))
+        require_one_of("abilities", self.abilities, ("dynamic", "constant", "static"))
+        require_one_of("link", self.link, ("probit", "logit"))
+        require_one_of("time_scales", self.time_scales, (1, 2, 3))
+        require_one_of("cap", self.cap, tuple(range(1, MAX_CLASSES + 1)))
+        for wrong, message in self._conflicts():
+            if wrong:
+                raise InputError(message)
+
+    @property
+    def margins(self) -> tuple[float, ...]:
+        """The winning margins at which the second and later classes of a win begin."""
+        if isinstance(self.outcome, tuple):
+            return self.outcome
+        return {"sets": (2,), "margin": tuple(range(2, self.cap + 1))}.get(self.outcome, ())
+
+    def _conflicts(self) -> list[tuple[Any, str]]:
+        static, real = self.abilities == "static", self.outcome == "difference"
+        moving = self.time_scales > 1 or self.season_break
+        random = self.team_home or self.home_drift or self.newcomers or self.measurements
+        edges = (0, *self.margins)
+        rising = all(isinstance(m, int | float) for m in edges) and edges == tuple(sorted({*edges}))
+        return [
+            (not rising or len(edges) > MAX_CLASSES,
+             f"outcome must list up to {MAX_CLASSES - 1} rising, positive winning margins."),
+            (self.link == "logit" and (not static or real),
+             'link="logit" needs abilities="static" and ordered outcomes.'),
+            (moving and self.abilities != "dynamic",
+             'time_scales and season_break need abilities="dynamic".'),
+            (static and random,
+             "Static abilities do not go with team_home, home_drift, newcomers or measurements; "
+             'use abilities="constant".'),
+            ((self.measurement_bias or self.match_effect) and not self.measurements,
+             "measurement_bias and match_effect need measurements."),
+            (real and (self.match_effect or self.eras),
+             'outcome="difference" does not go with match_effect or eras.'),
+        ]  # fmt: skip
+
+
+def _listed(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, list | tuple | range) else (value,)
+
+
+def require_one_of(name: str, value: Any, allowed: tuple[Any, ...]) -> None:
+    """Refuse an option's value unless it is among those allowed."""
+    if value not in allowed:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
+
+
+def require_count(name: str, value: Any, least: int = 1) -> None:
+    """Refuse anything but a whole number of at least ``least``."""
+    if not hasattr(value, "__index__") or not least <= value < 2**63:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")

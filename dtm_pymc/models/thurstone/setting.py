@@ -1,0 +1,90 @@
+"""What a model takes from its training matches before any estimation, and then keeps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.models.thurstone import columns
+from dtm_pymc.models.thurstone.options import Options
+
+ERA = 5  # seasons: about 2,000 league matches, which give a draw margin to within 5%
+MAX_STATIC_TEAMS = 2000
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The facts that decide which parameters a model has, and their scales. JSON can hold it."""
+
+    draws: bool  # can a match be drawn?
+    venues: bool  # does anyone play at home?
+    horizon: float  # the length of a season; 0 if there is no time
+    seasons: int
+    eras: list[int]  # the first season of each era of the draw margin
+    arrivals: bool  # does any team join after the first season?
+    units: dict[str, float]  # typical sizes: of the outcome, covariates and measurements
+    fixed_teams: list[str]  # the teams whose abilities are parameters
+
+
+def setting_of(options: Options, frame: pd.DataFrame, draws: bool | None = None) -> Setting:
+    """The setting of matches in time order. ``draws`` stands in when the options leave it open.
+
+    A bare schedule, as for a simulation, gets units of 1.
+    """
+    time, season = frame["time"].to_numpy(), frame["season"].to_numpy()
+    outcome = frame["outcome"].array
+    drawn, played = bool((outcome == "draw").any()), not outcome.isna().any()
+    if drawn and options.draws is False:
+        raise InputError("The model was told that there are no draws, but the results have some.")
+    draws = bool(drawn or draws) if options.draws is None else options.draws
+
+    first = np.flatnonzero(np.r_[True, season[1:] != season[:-1]])
+    spans = time[np.r_[first[1:], len(time)] - 1] - time[first]
+    by_era = draws and options.outcome != "difference" and options.eras is not False
+    count = max(2 if options.eras else 1, round(len(first) / ERA)) if by_era else 1
+    eras = [int(s[0]) for s in np.array_split(season[first], count) if len(s)]
+
+    fixed_teams = sorted({*frame["home"], *frame["away"]}) if options.abilities == "static" else []
+    if len(fixed_teams) > MAX_STATIC_TEAMS:
+        raise InputError(
+            f"The static model takes at most {MAX_STATIC_TEAMS:,} teams, not "
+            f'{len(fixed_teams):,}; use abilities="constant".'
+        )
+    return Setting(
+        draws=draws,
+        venues=not frame["neutral"].to_numpy().all(),
+        horizon=float(np.median(spans) or (time[-1] - time[0]) / len(first)),
+        seasons=len(first),
+        eras=eras,
+        arrivals=options.newcomers and _has_arrivals(frame),
+        units=_units(options, frame) if played else {},
+        fixed_teams=fixed_teams,
+    )
+
+
+def _has_arrivals(frame: pd.DataFrame) -> bool:
+    teams = [{*rows["home"], *rows["away"]} for _, rows in frame.groupby("season")]
+    return any(now - before for before, now in zip(teams, teams[1:], strict=False))
+
+
+def _units(options: Options, frame: pd.DataFrame) -> dict[str, float]:
+    values = {str(spec): columns.covariate(frame, frame, spec) for spec in options.covariates}
+    for name in options.measurements:
+        values[name] = columns.measurement(frame, name)
+        if np.isfinite(values[name]).sum() < 10:
+            wanted = (
+                "'odds_home' and 'odds_away'"
+                if name == "odds"
+                else f"'home_{name}' and 'away_{name}'"
+            )
+            raise InputError(
+                f"Side measurement {name!r} needs values for at least 10 matches, in a column "
+                f"{name!r} or in {wanted}."
+            )
+    if options.outcome == "difference":
+        values["outcome"] = columns.margins(frame, options)
+    for name, x in values.items():
+        if not np.nanmax(np.abs(x)) > 0:
+            raise InputError(f"{name!r} is zero in every match, so nothing can be learned from it.")
+    return {name: float(np.sqrt(np.nanmean(x * x))) for name, x in values.items()}

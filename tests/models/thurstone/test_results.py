@@ -1,0 +1,100 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import dtm_pymc as dtm
+from dtm_pymc.models.base import PROBABILITIES
+from dtm_pymc.models.thurstone.quasi import quasi_variances, worst_errors
+
+
+@pytest.fixture(scope="module")
+def fit(bundesliga):
+    return dtm.Thurstone().fit(bundesliga)
+
+
+def test_forecasts_keep_the_callers_order_and_fade_with_time(fit):
+    best, worst = fit.ranking().index[[0, -1]]
+    fixtures = pd.DataFrame({"home": [best, worst, best], "away": [worst, best, worst]})
+    p = fit.forecast(fixtures.assign(round=[400, 35, 35]))
+    assert p["home"].tolist() == [best, worst, best]
+    assert p["p_home"][2] > p["p_home"][0] > p["p_home"][1]
+    assert fit.forecast(fixtures, plug_in=True)["p_home"][0] > p["p_home"][2]
+
+
+def test_neutral_venues_mirror(fit):
+    a, b = fit.matches.teams[:2]
+    p = fit.forecast(pd.DataFrame({"home": [a, b], "away": [b, a], "neutral": True}))
+    np.testing.assert_allclose(
+        p.loc[0, PROBABILITIES].tolist(), p.loc[1, PROBABILITIES[::-1]].tolist()
+    )
+
+
+def test_winner_first_estimates_no_home_effect(bundesliga):
+    frame = bundesliga.frame.query("outcome != 'draw'")
+    won = frame["outcome"] == "home"
+    sides = {
+        "winner": frame["home"].where(won, frame["away"]),
+        "loser": frame["away"].where(won, frame["home"]),
+    }
+    fit = dtm.Thurstone().fit(pd.DataFrame(sides))
+    assert list(fit.parameters) == ["sigma"]
+
+
+@pytest.mark.parametrize("name", ["dynamic", "static"])
+def test_unknown_teams(bundesliga, name):
+    fit, team = dtm.model(name).fit(bundesliga), bundesliga.teams[5]
+    fixtures = pd.DataFrame({"home": [team + "x"], "away": ["Nobody"]})
+    with pytest.raises(dtm.InputError, match=team):
+        fit.forecast(fixtures.assign(away=bundesliga.teams[0]))
+    p = fit.forecast(fixtures, newcomers=True)
+    assert p["p_home"][0] > p["p_away"][0] > 0.2
+
+
+def test_filtered_abilities_ignore_later_results(fit, bundesliga):
+    early = fit.model.fit(bundesliga.select(bundesliga.frame["round"] <= 20), fixed=fit.parameters)
+    filtered = fit.abilities(times=range(1, 21), filtered=True)
+    np.testing.assert_allclose(filtered["mean"], early.abilities(filtered=True)["mean"])
+    np.testing.assert_allclose(
+        filtered["mean"][:, -1], early.abilities()["mean"][:, -1], atol=0.005
+    )
+    assert (fit.abilities()["sd"][:, :20] < filtered["sd"]).all()
+
+
+def test_rank_and_pairwise_probabilities_match_draws(fit):
+    draws = (
+        fit.smooth(draws=4000, chains=1, times=[34]).posterior["ability"][0, :, :, 0].to_pandas()
+    )
+    first = fit.rank_probabilities()[1]
+    assert (first - draws.idxmax(axis=1).value_counts(normalize=True)).abs().max() < 0.035
+    a, b = first.index[[0, 3]]
+    assert fit.stronger(a, b) == pytest.approx((draws[a] > draws[b]).mean(), abs=0.025)
+    assert fit.stronger().loc[a, b] == pytest.approx(fit.stronger(a, b))
+
+
+def test_team_home_effects_single_out_a_fortress():
+    model, schedule = (
+        dtm.model("team-home"),
+        dtm.round_robin(8, legs=8).frame[["round", "home", "away"]],
+    )
+    truth = {"home": 0.3, "draw": 0.4, "sigma": 0.3, "gamma": 1.0, "fort": 1.5}
+    league = dtm.Thurstone(covariates="fort").simulate(
+        schedule.assign(fort=schedule["home"] == "Team 3"), truth
+    )
+    effects = model.fit(league).home_effects()
+    assert effects["estimate"].idxmax() == "Team 3"
+    assert (effects["sd"] > 0).all()
+
+
+def test_quasi_variances_are_exact_when_they_can_be():
+    q = np.array([0.1, 0.5, 0.02, 2.0])
+    centring = np.eye(4) - 0.25
+    covariance = centring @ np.diag(q) @ centring
+    np.testing.assert_allclose(quasi_variances(covariance), q)
+    np.testing.assert_allclose(list(worst_errors(covariance).values()), 0, atol=1e-8)
+
+
+@pytest.mark.parametrize("teams", [2, 5, 6])
+def test_round_robin(teams):
+    frame = dtm.round_robin(teams).frame
+    assert len(frame) == len(frame[["home", "away"]].drop_duplicates()) == teams * (teams - 1)
+    assert not frame.melt("round", ["home", "away"]).duplicated(["round", "value"]).any()
