@@ -1,10 +1,12 @@
 """How every kernel is compiled."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
 
 type Floats = NDArray[np.float64]
@@ -18,3 +20,22 @@ _OPTIONS = {"cache": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_mo
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile ``function``, cached on disk. Kernels are serial, so that workers can fork."""
     return numba.njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+
+
+class _FirstRun(event.Listener):
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    def __init__(self) -> None:
+        self.announced = False
+
+    def on_start(self, started: event.Event) -> None:
+        module = started.data["dispatcher"].py_func.__module__
+        if str(module).startswith(str(__package__)) and not self.announced:
+            self.announced = True
+            print("Compiling the numerical kernels; later runs will not wait.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstRun())

@@ -129,6 +129,13 @@ class Matches:
         frame.index = pd.RangeIndex(len(frame))
         return replace(self, frame=frame)
 
+    def until(self, when: Any) -> "Matches":
+        """The season as it stood at a date or round: its later matches are fixtures again."""
+        frame, time = self.frame.copy(), self.time_of(when)
+        later = frame["time"] > time
+        frame.loc[later, ["home_score", "away_score", "outcome"]] = np.nan
+        return replace(self, frame=frame).select(~later | (frame["season"] == frame["season"][later].min()))
+
     def align(self, source: Source) -> "Matches":
         """Read further matches onto this history's clock, seasons and spellings of names.
 

@@ -1,10 +1,13 @@
 """Models by name."""
 
+from dataclasses import fields
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.models.base import Model
+
+if TYPE_CHECKING:
+    from dtm_pymc.models.base import Model
 
 _PAPER = {"home_drift": False, "eras": False}
 _EXTENDED = {"states": 13, "tables": "poisson", "tied": True, "promoted": True, "weigh_draws": True}
@@ -23,7 +26,7 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
-def model(name: str, **options: Any) -> Model:
+def model(name: str, **options: Any) -> "Model":
     """The model called ``name``, with any of its options changed.
 
     Examples
@@ -33,4 +36,8 @@ def model(name: str, **options: Any) -> Model:
     if name not in MODELS:
         raise InputError(f"There is no model {name!r}; choose from {', '.join(MODELS)}.")
     module, kind, preset = MODELS[name]
-    return getattr(import_module(f"dtm_pymc.models.{module}"), kind)(**preset | options)
+    cls = getattr(import_module(f"dtm_pymc.models.{module}"), kind)
+    known = [field.name for field in fields(cls)]
+    if unknown := [option for option in options if option not in known]:
+        raise InputError(f"{name} has no option {unknown[0]!r}; it has {', '.join(known)}.")
+    return cls(**preset | options)

@@ -1,0 +1,15 @@
+"""The ``dtm`` command."""
+
+import sys
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.presentation.cli.commands import app
+
+
+def main() -> None:
+    """Run the command. Bad input ends it with one line and status 2."""
+    try:
+        app(prog_name="dtm")
+    except InputError as error:
+        print("Error:", " ".join(str(error).splitlines()), file=sys.stderr)
+        sys.exit(2)

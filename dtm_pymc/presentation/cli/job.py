@@ -1,0 +1,154 @@
+"""One run of a command: from its shared arguments to matches, a fit, and output."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import dtm_pymc as dtm
+from dtm_pymc.errors import InputError
+from dtm_pymc.matches import Matches, read_matches
+from dtm_pymc.presentation.cli import tables
+from dtm_pymc.presentation.cli.options import pairs, typed
+
+_FITTING = ("model", "option", "bayes", "method", "time", "until")
+
+
+class Job:
+    """``arguments`` are a command's own, by name; ``suffixes`` the files that it can write."""
+
+    def __init__(self, arguments: Mapping[str, Any], suffixes: Sequence[str]) -> None:
+        self.given, self.files = dict(arguments).get, list(arguments["files"])
+        self.record: dict[str, Any] = {"notes": []}  # what JSON output says beside the tables
+        self.output: Path | None = self.given("output")
+        # A mistake here should not surface only after a long computation.
+        if self.output is not None:
+            if self.output.suffix.lower() not in suffixes:
+                raise InputError(f"The output must be one of {', '.join(suffixes)}: {self.output}.")
+            if not self.output.parent.is_dir():
+                raise InputError(f"There is no folder {self.output.parent} to write into.")
+            inputs = [f for f in (*self.files, self.given("fixtures")) if f and f.exists()]
+            if self.output.exists() and any(f.samefile(self.output) for f in inputs):
+                raise InputError(f"{self.output} is also an input; choose another output.")
+
+    def say(self, *notes: str) -> None:
+        self.record["notes"] += notes
+        if not self.given("as_json"):
+            tables.show_text(*notes)
+
+    def _read(self, files: Sequence[Path], time: str | None) -> Matches:
+        columns = {k: v or None for k, v in pairs(self.given("column"), "--column").items()}
+        options = {name: self.given(name) for name in ("dayfirst", "encoding", "sheet")}
+        return read_matches(files, time=time, columns=columns, **options)
+
+    def _tell(self, matches: Matches) -> Matches:
+        self.record["read"] = matches.describe()
+        tables.show_text(f"Read {matches.describe()}.", aside=bool(self.given("as_json")), wrap=False)
+        self.say(*matches.notes)
+        return matches
+
+    @cached_property
+    def saved(self) -> Any:
+        """What the first file holds, if it was saved by us; with any further files taken in."""
+        if self.files[0].suffix.lower() != ".nc":
+            return None
+        if used := [name for name in _FITTING if self.given(name)]:
+            raise InputError(f"--{used[0]} does not apply to a saved fit; give the results instead.")
+        result = dtm.load(self.files[0])
+        if len(self.files) > 1 and isinstance(result, dtm.Fit):
+            return result.update(self._read(self.files[1:], None))
+        return result
+
+    @cached_property
+    def matches(self) -> Matches:
+        if self.saved is not None:
+            if not isinstance(self.saved, dtm.Fit):
+                raise InputError(f"{self.files[0]} holds a {type(self.saved).__name__}, not a fit.")
+            return self._tell(self.saved.matches)
+        matches = self._read(self.files, self.given("time"))
+        return self._tell(matches.until(when) if (when := self.given("until")) else matches)
+
+    def fit(self) -> Any:
+        matches = self.matches
+        fit = self._estimate(matches) if self.saved is None else self.saved
+        self.record["model"] = repr(fit.model)
+        self.say(*fit.notes)
+        if likelihood := getattr(fit, "log_likelihood", None):
+            self.record["method"] = fit.method
+            self.record["log_likelihood"] = {"value": likelihood.value, "se": likelihood.se}
+            error = f", with a Monte Carlo error of {likelihood.se:.2g} from {likelihood.draws:,} GHK draws"
+            if not self.given("as_json"):
+                tables.show_text(f"Log-likelihood {likelihood.value:.3f}{error * (likelihood.se > 0)}.")
+        if hasattr(fit, "idata"):
+            self.say(dtm.diagnose(fit.idata).verdict)
+        if self.saved is None:
+            self.say(*self.advice([self.given("model") or ""]))
+        return fit
+
+    def _estimate(self, matches: Matches) -> Any:
+        name, options = self.given("model") or "thurstone", pairs(self.given("option"), "--option")
+        model = dtm.model(name, **{key: typed(value) for key, value in options.items()})
+        method = {"method": self.given("method")} if self.given("method") else {}
+        if (method or self.given("bayes")) and not hasattr(model, "sample"):
+            raise InputError(f"--bayes and --method are for the Thurstone models, not {name}.")
+        estimate = model.sample if self.given("bayes") else model.fit
+        return estimate(matches, seed=self.given("seed"), **method)
+
+    def advice(self, models: Sequence[str]) -> list[str]:
+        """A pointer to the football models, for a history that looks like football."""
+        frame = self.matches.played.frame
+        goals, drawn = frame["home_score"] + frame["away_score"], frame["outcome"] == "draw"
+        football = goals.notna().all() and goals.mean() < 4.5 and drawn.mean() > 0.15
+        if not football or frame["season"].nunique() < 2 or any("football" in m for m in models):
+            return []
+        more = {"home_shots": "football-shots", "odds_home": "football-market"}
+        names = ["football", *(name for column, name in more.items() if column in frame)]
+        return [f"For forecasting football from such a history, try --model {' or '.join(names)}."]
+
+    def fixtures(self) -> Matches | None:
+        """Those named by --fixtures or --match, if any."""
+        sides = [re.split(r"\s+vs?\.?\s+", text) for text in self.given("match") or ()]
+        if any(len(pair) != 2 for pair in sides) or (sides and self.given("fixtures")):
+            raise InputError('Write each --match as "HOME v AWAY", or give --fixtures instead.')
+        source = pd.DataFrame(sides, columns=["home", "away"]) if sides else self.given("fixtures")
+        return None if source is None else self.matches.align(source)
+
+    def dated(self, forecasts: pd.DataFrame, fixtures: Matches | None) -> pd.DataFrame:
+        """Forecasts behind their fixtures' dates and rounds, where those are known."""
+        frame = (self.matches.fixtures if fixtures is None else fixtures).frame
+        return frame[["date", "round"]].dropna(axis=1, how="all").join(forecasts)
+
+    def points(self, rule: str, tie_breaks: Sequence[str] | None) -> Any:
+        amounts = typed(rule)
+        if isinstance(amounts, list) and len(amounts) != 3:
+            raise InputError("--points takes three numbers, for a win, a draw and a loss: 2,1,0.")
+        points = dtm.Points(*amounts) if isinstance(amounts, list) else dtm.Points.of(rule)
+        return replace(points, tie_breaks=tuple(tie_breaks)) if tie_breaks else points
+
+    def finish(
+        self,
+        shown: Mapping[str, pd.DataFrame],
+        result: Any = None,
+        unprinted: Mapping[str, pd.DataFrame] | None = None,
+    ) -> None:
+        """Write the output file, if any, and print the tables."""
+        if self.output is not None:
+            suffix = self.output.suffix.lower()
+            if suffix == ".nc":
+                dtm.save(result, self.output)
+            elif suffix.startswith(".htm"):
+                dtm.report(result, self.output)
+            else:
+                tables.write({**shown, **(unprinted or {})}, self.record, self.output)
+            self.record["output"] = str(self.output)
+        if self.given("as_json"):
+            print(tables.as_json(shown, self.record))
+            return
+        for name, table in shown.items():
+            tables.show(name, table)
+        if self.output is not None:
+            tables.show_text(f"Wrote {self.output}.", wrap=False)
