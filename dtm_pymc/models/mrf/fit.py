@@ -14,7 +14,7 @@ from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.mrf.learning import Solution, learn
 from dtm_pymc.models.mrf.network import AWAY, HOME, NEUTRAL, Games, Network
 from dtm_pymc.models.mrf.parameters import Parameters, Priors
-from dtm_pymc.models.mrf.scores import Scorer, fit_draw_weight
+from dtm_pymc.models.mrf.scores import Scorer, fit_draw_weight, fit_overflow
 from dtm_pymc.models.mrf.tracking import Tracker
 from dtm_pymc.models.rated import SUMMARY, RatedFit, draws_exist, forecast_table
 from dtm_pymc.models.schedule import group_notes, results_of, season_at
@@ -44,8 +44,12 @@ class FieldFit(RatedFit):
         The plain arrays that `tables` labels.
     priors
         The weights that were used.
+    overflow
+        The chance of one more goal for a side that has reached the cap.
     draw_weight
         Multiplies the probability of drawn scores: 1 in Zech's model, and 0 without draws.
+    average
+        The states of the average team, shaped (chain, state).
     messages
         From each match to its teams' states; all beliefs follow from them.
     objective
@@ -61,7 +65,9 @@ class FieldFit(RatedFit):
     notes: tuple[str, ...]
     parameters: Parameters
     priors: Priors
+    overflow: float
     draw_weight: float
+    average: Floats
     messages: Floats
     objective: pd.DataFrame
     validation: pd.DataFrame
@@ -84,12 +90,20 @@ class FieldFit(RatedFit):
         notes += group_notes(network.teams, *network.games.sides.T)
         if len(path) > model.iterations:
             notes += (f"EM stopped at its limit, still gaining {path[-1] - path[-2]:.2g} a step.",)
+        states = Tracker(network, parameters, messages).marginals(network.slots)
         weight = float(draws)
         if draws and model.weigh_draws:
-            weight = fit_draw_weight(Tracker(network, parameters, messages))
-        paths = pd.DataFrame([solution.objective for solution in solutions]).T
+            weight = fit_draw_weight(network, parameters, states)
+        paths = pd.concat([pd.Series(solution.objective) for solution in solutions], axis=1)
         paths = paths.rename_axis(index="iteration", columns="restart")
-        learned = parameters, priors, weight, messages
+        learned = (
+            parameters,
+            priors,
+            fit_overflow(network),
+            weight,
+            states.mean(axis=(0, 1)),
+            messages,
+        )
         return cls(model, matches, notes, *learned, paths, validation, searched)
 
     @cached_property
@@ -114,8 +128,8 @@ class FieldFit(RatedFit):
         ``home`` is the home advantage in goals, ``goals`` a side's mean on neutral ground, and
         ``stay`` the chance that a state lasts another week.
         """
-        means = self._mean_goals @ self._occupancy[-1] @ self._occupancy[0]
-        stay = np.einsum("ci,cii->c", self._occupancy, self.parameters.transitions).mean()
+        means = self._mean_goals @ self.average[-1] @ self.average[0]
+        stay = np.einsum("ci,cii->c", self.average, self.parameters.transitions).mean()
         figures = {"home": means[HOME] - means[AWAY], "goals": means[NEUTRAL], "stay": stay}
         if self._network.games.venues.min() == NEUTRAL:
             del figures["home"]
@@ -172,8 +186,10 @@ class FieldFit(RatedFit):
     def state(self) -> xr.DataTree:
         learned = self._arrays().assign(
             **self.priors._asdict(),
+            overflow=self.overflow,
             draw_weight=self.draw_weight,
             searched=self.searched,
+            average=(("chain", "state"), self.average),
             messages=(("edge", "end", "state"), self.messages),
             objective=self.objective,
             validation=(("candidate", "column"), self.validation.to_numpy()),
@@ -191,7 +207,9 @@ class FieldFit(RatedFit):
             notes,
             Parameters(*(saved[name].to_numpy() for name in Parameters._fields)),
             Priors(*(saved[name].item() for name in Priors._fields)),
+            saved["overflow"].item(),
             saved["draw_weight"].item(),
+            saved["average"].to_numpy(),
             saved["messages"].to_numpy(),
             pd.DataFrame(saved["objective"].to_pandas()),
             pd.DataFrame(saved["validation"].to_numpy(), columns=list(saved["column"].to_numpy())),
@@ -207,12 +225,7 @@ class FieldFit(RatedFit):
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return Scorer.of(self._network, self.parameters, self.draw_weight)
-
-    @cached_property
-    def _occupancy(self) -> Floats:
-        """The states of the average team, shaped (chain, state)."""
-        return self._tracker().marginals(self._network.slots).mean(axis=(0, 1))
+        return Scorer.of(self.parameters, self.overflow, self.draw_weight)
 
     @cached_property
     def _mean_goals(self) -> Floats:
@@ -226,7 +239,7 @@ class FieldFit(RatedFit):
         return self._scorer.forecast(self._tracker(), Games.of(fixtures, self.matches.teams))
 
     def _paths(self, teams: Ints, times: Floats, filtered: bool) -> dict[str, Floats]:
-        goals, (attacks, defences) = self._mean_goals[NEUTRAL], self._occupancy[[0, -1]]
+        goals, (attacks, defences) = self._mean_goals[NEUTRAL], self.average[[0, -1]]
         level = attacks @ goals @ defences
         attack, defence = goals @ defences - level, level - attacks @ goals
         worth = np.stack([attack + defence] if self.model.tied else [attack, defence])

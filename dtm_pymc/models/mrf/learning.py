@@ -18,7 +18,7 @@ from dtm_pymc.models.mrf.parameters import (
 from dtm_pymc.models.mrf.tables import SHAPES
 
 TOLERANCE = 1e-3  # in a message
-SETTLED = 0.01  # in the objective
+SETTLED = 1e-5  # in the objective, for each match
 
 
 class Solution(NamedTuple):
@@ -35,13 +35,14 @@ def learn(
     """Climb Bethe's log evidence plus the log prior, from ``parameters`` and ``known`` messages."""
     graph, model, prior = network.graph, network.model, priors.counts(network)
     beliefs = beliefs_of(network, factors_of(network, parameters), known)
+    settled = SETTLED * max(len(network.goals), 1000)
     path: list[float] = []
     while True:
         factors = factors_of(network, parameters)
         settle(graph, factors, beliefs, 0, len(graph.ends), TOLERANCE)
         log_evidence, gradient = bethe(graph, factors, beliefs)
         path.append(log_evidence + sum(map(np.vdot, prior, map(np.log, parameters))))
-        if len(path) > iterations or (len(path) > 2 and abs(path[-1] - path[-2]) < SETTLED):
+        if len(path) > iterations or (len(path) > 2 and abs(path[-1] - path[-2]) < settled):
             return Solution(parameters, beliefs.messages, np.array(path))
         counts = expected_counts(network, parameters, factors, gradient)
         starts, transitions, goals = map(np.add, counts, prior)

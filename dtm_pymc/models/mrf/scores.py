@@ -19,11 +19,9 @@ class Scorer(NamedTuple):
     draw_weight: float  # multiplies the probability of every drawn score
 
     @classmethod
-    def of(cls, network: Network, parameters: Parameters, draw_weight: float) -> "Scorer":
+    def of(cls, parameters: Parameters, overflow: float, draw_weight: float = 1.0) -> "Scorer":
         """Spread the tables' last column geometrically, so that 5-4 is not taken for a draw."""
-        excess = network.goals[network.goals >= network.cap] - network.cap
-        ratio = (excess.sum() + 0.5) / (excess.sum() + len(excess) + 1.5)
-        tail = normalised(ratio ** np.arange(np.ceil(np.log(1e-4) / np.log(ratio))))
+        tail = normalised(overflow ** np.arange(np.ceil(np.log(1e-4) / np.log(overflow))))
         capped = parameters.by_venue()
         return cls(np.concatenate([capped[..., :-1], capped[..., -1:] * tail], -1), draw_weight)
 
@@ -97,11 +95,15 @@ def choose(chances: Floats, rng: np.random.Generator) -> Ints:
     return (chances[..., :-1].cumsum(axis=-1) < uniform).sum(axis=-1)
 
 
-def fit_draw_weight(tracker: Tracker) -> float:
+def fit_overflow(network: Network) -> float:
+    """The chance of one more goal for a side that has reached the cap."""
+    excess = network.goals[network.goals >= network.cap] - network.cap
+    return (excess.sum() + 0.5) / (excess.sum() + len(excess) + 1.5)
+
+
+def fit_draw_weight(network: Network, parameters: Parameters, states: Floats) -> float:
     """The weight at which the field expects as many draws as there were, shrunk towards 1."""
-    network = tracker.network
-    scorer = Scorer.of(network, tracker.parameters, 1.0)
-    scores = scorer.scores(tracker.marginals(network.slots), network.games.venues)
+    scores = Scorer.of(parameters, fit_overflow(network)).scores(states, network.games.venues)
     log_odds, seen = logit(outcomes(scores)[:, 1]), np.equal(*network.goals.T).sum()
     # The score equation of the log weight x, under a normal prior with standard deviation 0.2.
     return np.exp(brentq(lambda x: seen - expit(log_odds + x).sum() - x / 0.2**2, -50, 50))

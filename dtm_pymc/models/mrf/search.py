@@ -11,7 +11,7 @@ from dtm_pymc.matches import Matches
 from dtm_pymc.models.mrf.learning import Solution, learn
 from dtm_pymc.models.mrf.network import Games, Network
 from dtm_pymc.models.mrf.parameters import Priors, initial
-from dtm_pymc.models.mrf.scores import Scorer
+from dtm_pymc.models.mrf.scores import Scorer, fit_overflow
 from dtm_pymc.models.mrf.tracking import Tracker
 from dtm_pymc.progress import track
 
@@ -57,8 +57,7 @@ def _validate(early: Network, whole: Network, priors: Priors, seed: int) -> floa
     parameters, messages, _ = _from_start(early, priors, seed, 0)
     split = len(early.goals)
     later = Games._make(column[split:] for column in whole.games)
-    chances = Scorer.of(early, parameters, 1.0).forecast(
-        Tracker(whole, parameters, messages), later
-    )
+    scorer = Scorer.of(parameters, fit_overflow(early))
+    chances = scorer.forecast(Tracker(whole, parameters, messages), later)
     happened = 1 - np.sign(np.subtract(*whole.goals[split:].T))
     return -np.log(chances[np.arange(len(chances)), happened]).mean()
