@@ -24,6 +24,8 @@ _HOMES = {
     "studies.backtest": ["backtest"],
     "studies.bootstrap": ["BootstrapTest", "bootstrap_test"],
     "studies.diagnostics": ["diagnose", "geweke", "heidelberger_welch"],
+    "studies.growing": ["growing_fits"],
+    "studies.paper": ["Reproduction", "reproduce"],
     "studies.scoring": ["Backtest"],
     "studies.season": ["simulate_season"],
     "studies.table": ["Points", "home_share", "kendall_tau", "league_table"],

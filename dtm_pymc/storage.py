@@ -43,6 +43,7 @@ KINDS = {
     "bootstrap-test": ("studies.bootstrap", "BootstrapTest"),
     "diagnosis": ("studies.diagnostics", "Diagnosis"),
     "points": ("studies.table", "Points"),
+    "reproduction": ("studies.paper", "Reproduction"),
     "season": ("studies.season", "Season"),
 }
 
