@@ -23,6 +23,7 @@ TRUE = {"true", "t", "yes", "y", "1", "x", "wahr", "vrai", "vero", "verdadero", 
 FALSE = {"false", "f", "no", "n", "0", "falsch", "faux", "falso", "nein", "non"}
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+_NOT_ALNUM = re.compile(r"[\W_]+")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d+)?") for mark in ",."}
 
 
@@ -30,13 +31,16 @@ def text(value: Any) -> str:
     """A cell without stray spaces. A spreadsheet's 1860.0 is 1860."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return " ".join(unicodedata.normalize("NFC", str(value)).translate(_INVISIBLE).split())
+    cell = str(value)
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
+    return " ".join(cell.split())
 
 
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """A name without case, accents, spaces or punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+    return _NOT_ALNUM.sub("", unicodedata.normalize("NFKD", name).casefold())
 
 
 def is_missing(cell: str) -> bool:
@@ -76,15 +80,23 @@ def cell_error(column: pd.Series, rows: NDArray[np.bool_], cause: str) -> InputE
     return InputError(f"row {column.index[row]}: {cell!r} in column {column.name!r} {cause}.")
 
 
+def categories(texts: Sequence[str], codes: NDArray[np.integer]) -> pd.Categorical:
+    """Like `spread`, for a column whose distinct values will be wanted again."""
+    merged, values = pd.factorize(pd.Index([cell or None for cell in texts], dtype=object))
+    return pd.Categorical.from_codes(merged[codes], values, validate=False)
+
+
 def spread(texts: Sequence[str], codes: NDArray[np.integer]) -> Any:
     """The text column ``texts[codes]``, in which empty texts are missing."""
-    return pd.Index([*(cell or None for cell in texts), "-"])[:-1].array.take(codes)
+    cells = pa.array([cell or None for cell in texts], pa.large_string())
+    return cells.take(np.where(codes < 0, codes + len(texts), codes)).to_pandas().array
 
 
 def number(cell: str, decimal: str = ".") -> float:
     """A number. ``decimal`` settles only what could be either, such as 1,250."""
     if is_missing(cell):
         return np.nan
+    cell = unicodedata.normalize("NFKC", cell)
     cell = re.sub(r"^['$€£]|[%$€£]$|(?<=\d)[ '\u2019](?=\d{3}\b)", "", cell).replace("\u2212", "-")
     for mark, grouped in _GROUPED.items():
         if grouped.fullmatch(cell) and (mark != decimal or len(re.findall("[.,]", cell)) > 1):

@@ -11,9 +11,7 @@ from dtm_pymc.matches import seasons
 from dtm_pymc.matches.dates import Days
 from dtm_pymc.matches.history import Clock
 from dtm_pymc.matches.log import Log, refuse
-from dtm_pymc.matches.seasons import Integers
-
-type Floats = NDArray[np.float64]
+from dtm_pymc.matches.seasons import Floats, Integers
 
 
 @dataclass
@@ -50,7 +48,7 @@ class Schedule:
     @property
     def weeks(self) -> Floats:
         """The dates as weeks since 1970."""
-        return np.where(self.dated, self.days.astype(np.int64) / 7, np.nan)
+        return np.where(self.dated, self.days.view(np.int64) / 7, np.nan)
 
     @property
     def current_season(self) -> int:
@@ -100,8 +98,8 @@ def _own_clock(when: Schedule) -> Clock | None:
         return None
     if not when.time.any():
         return "none"
-    offsets = pd.Series(when.time - when.rounds).groupby(when.season).agg(["min", "max"]).dropna()
-    counts_rounds = len(offsets) and (offsets["min"] == offsets["max"]).all()
+    _, least, greatest = seasons.spans(when.time - when.rounds, when.season)
+    counts_rounds = len(least) and (least == greatest).all()
     return "round" if counts_rounds and not (when.time == when.weeks).any() else None
 
 
@@ -110,6 +108,8 @@ def _seasons(rows: pd.DataFrame, when: Schedule, teams: NDArray[np.intp], log: L
     season = np.full(len(rows), np.nan)
     if known.any() and (known | ~when.dated).all():
         season[known] = seasons.from_labels(rows["season"][known], when.days[known])
+    elif when.dated.all():
+        return seasons.from_dates(when.days, teams)
     elif when.dated.any():
         season[when.dated] = seasons.from_dates(when.days[when.dated], teams[:, when.dated])
     else:
@@ -154,13 +154,15 @@ def count_on(rounds: Floats, season: Integers, offsets: dict[int, float]) -> Flo
     """Rounds counted on across seasons. ``offsets`` has the seasons whose count is already set."""
     if not offsets and not np.ptp(season):
         return rounds.copy()
-    spans = pd.Series(rounds).groupby(season).agg(["min", "max"]).dropna()
+    numbers, firsts, lasts = seasons.spans(rounds, season)
     found, offset, end = {}, 0.0, -np.inf
-    for number, first, last in spans.itertuples():
+    for number, first, last in zip(numbers.tolist(), firsts, lasts, strict=True):
         if number in offsets:
             offset = offsets[number]
         elif offsets and number < min(offsets):  # before the history that set the count
-            offset = offsets[min(offsets)] - spans["max"].loc[number : min(offsets) - 1].sum()
+            offset = (
+                offsets[min(offsets)] - lasts[(number <= numbers) & (numbers < min(offsets))].sum()
+            )
         elif first + offset <= end:
             offset = end + max(0, 1 - first)
         found[number], end = offset, last + offset

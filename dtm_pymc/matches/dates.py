@@ -21,11 +21,15 @@ _MONTHS = (
 )  # fmt: skip
 _MONTH = re.compile("|".join(f"({names})" for names in _MONTHS))
 _TIME = r"(?i)(?:T|\b)\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|[+-]\d\d:?\d\d))?"
+_PLAIN = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{2,4})")
 _NO_DATE = re.compile(r"(?i)postponed|ppd|cancell?ed|[?./-]+")
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
 DAY = np.timedelta64(1, "D")
 _NAT = np.datetime64("NaT", "D")
+_NANOSECONDS = 86_400 * 10**9
 _YEARS = range(1700, 2200)
+_LIMITS = np.array([str(_YEARS.start), str(_YEARS.stop)], dtype="datetime64[D]")
+_NO_SUCH_DAY = f"is not a day of the years {_YEARS[0]} to {_YEARS[-1]}"
 
 
 def read_dates(
@@ -35,8 +39,11 @@ def read_dates(
 
     ``dayfirst`` is the user's word. ``convention`` applies only when no date settles the order.
     """
-    if pd.api.types.is_datetime64_any_dtype(column.dtype):
-        return column.dt.tz_localize(None).to_numpy().astype("datetime64[D]"), None
+    if isinstance(column.array, pd.arrays.DatetimeArray):
+        days = column.array.tz_localize(None).to_numpy().astype("datetime64[D]")
+        if (wrong := (days < _LIMITS[0]) | (days >= _LIMITS[1])).any():
+            raise cell_error(column, wrong, _NO_SUCH_DAY)
+        return days, None
     codes, texts = _without_times(column)
     days = np.full(len(texts), _NAT)
     unsettled = {}
@@ -67,12 +74,20 @@ def read_dates(
     return days[codes], {"dmy": True, "mdy": False}.get(order)
 
 
+def as_timestamps(days: Days) -> NDArray[np.datetime64]:
+    """Days in the unit that pandas keeps. NumPy's own cast is five times slower."""
+    nanoseconds = days.view(np.int64) * _NANOSECONDS
+    return np.where(np.isnat(days), _NAT.view(np.int64), nanoseconds).view("datetime64[ns]")
+
+
 def parse_date(cell: str) -> np.datetime64 | tuple[int, int, int]:
     """A day, or the three numbers of a date whose order the rest of its column must settle."""
     if is_missing(cell) or _NO_DATE.fullmatch(cell):
         return _NAT
     if re.fullmatch(r"\d{4}-\d\d-\d\d", cell):
         return _checked(int(cell[:4]), int(cell[5:7]), int(cell[8:]))
+    if plain := _PLAIN.fullmatch(cell):
+        return int(plain[1]), int(plain[2]), int(plain[3])
     if re.fullmatch(r"\d+([.,]\d+)?", cell):
         return _from_number(int(re.split("[.,]", cell)[0]))
     cell = re.sub(_TIME, " ", cell)
@@ -113,14 +128,14 @@ def _day(year: int, month: int, day: int) -> np.datetime64:
     if year < 100:  # fixtures lie a few years ahead at most
         year += 2000 if 2000 + year <= date.today().year + 5 else 1900
     try:
-        return np.datetime64(date(year, month, day)) if year in _YEARS else _NAT
+        return np.datetime64(f"{year}-{month:02}-{day:02}") if year in _YEARS else _NAT
     except ValueError:
         return _NAT
 
 
 def _checked(year: int, month: int, day: int) -> np.datetime64:
-    if np.isnat(found := _day(year, month, day)):
-        raise ValueError(f"is not a day of the years {_YEARS[0]} to {_YEARS[-1]}")
+    if (found := _day(year, month, day)) is _NAT:
+        raise ValueError(_NO_SUCH_DAY)
     return found
 
 

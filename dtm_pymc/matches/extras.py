@@ -21,7 +21,7 @@ ODDS = ("odds_home", "odds_draw", "odds_away")
 _STATISTIC = re.compile(
     r"goals?|shots?|sot|n?p?s?xga?|nsxg|corners?|cards?|yellows?|reds|bookings?|fouls?|offsides?|"
     r"woodwork|poss|possession|saves|passes|tackles|kicks|penalties|assists|rebounds|turnovers|"
-    r"yards|hits|runs|aces?|faults|svpt|svgms|halftime|fulltime|overtime"
+    r"yards|hits|runs|aces?|faults|svpt|svgms|(half|full|over)time(score)?"
 )
 _WHOLE_STATISTIC = re.compile(
     r"(ht|ft|et|final|total|(1st|2nd|first|second)?half|[qp]\d)?scores?(ht|ft|et|p|diff\w*|given)?|"
@@ -59,6 +59,8 @@ def read_extras(table: pd.DataFrame, layout: Layout, log: Log) -> dict[str, Any]
     renamed = {h: role for role, h in roles.items() if re.match("home_|away_|odds_", role)}
     renamed = {h: role for h, role in renamed.items() if role not in (*CORE, "away_won")}
     used = {h for role, h in roles.items() if role != "status" and h not in renamed}
+    if "season_given" in used:  # a frame read again; its own ``season`` says nothing more
+        used.add("season")
     free = [heading for heading in table.columns.tolist() if heading not in used]
     if not free:
         return {}
@@ -141,6 +143,7 @@ def _pairs(headings: list[str], layout: Layout) -> dict[str, find.Pair]:
     repeats = find.repeated_pairs(headings, layout.home_first)
     candidates = {"_".join(find.words(heading)): pair for heading, pair in repeats.items()}
     for name, pair in (find.other_pairs(headings, layout.sides) | candidates).items():
+        name = next((known for known in usual.ABBREVIATIONS if key(known) == key(name)), name)
         taken = {heading for known in pairs.values() for heading in known}
         if name not in pairs and f"home_{name}" not in CORE and not taken & set(pair):
             pairs[name] = pair

@@ -37,7 +37,7 @@ def _spellings(marks: tuple[str, ...], stems: tuple[str, ...]) -> dict[str, int]
                 continue
             forms = [mark + word, word + mark]
             if word:
-                for owner in (*_OWNERS, "club", "p"):
+                for owner in (*_OWNERS, "teams", "club", "model", "p"):
                     forms += [mark + owner + word, owner + mark + word]
                     forms += [word + mark + owner, word + owner + mark, owner + word + mark]
             for form in forms:

@@ -134,7 +134,9 @@ class Matches:
         frame, time = self.frame.copy(), self.time_of(when)
         later = frame["time"] > time
         frame.loc[later, ["home_score", "away_score", "outcome"]] = np.nan
-        return replace(self, frame=frame).select(~later | (frame["season"] == frame["season"][later].min()))
+        return replace(self, frame=frame).select(
+            ~later | (frame["season"] == frame["season"][later].min())
+        )
 
     def align(self, source: Source) -> "Matches":
         """Read further matches onto this history's clock, seasons and spellings of names.
@@ -208,7 +210,7 @@ def _canonical_order(frame: pd.DataFrame) -> NDArray[np.intp]:
         tied = order[np.append(same, False) | np.append(False, same)]
         others = [*CORE[-2::-1], "neutral", *sorted(set(frame.columns) - set(CORE))]
         ties = frame.take(rows[tied])
-        ranks = [pd.factorize(ties[name].array, sort=True)[0] for name in others if name in ties]
+        ranks = [pd.factorize(ties[name], sort=True)[0] for name in others if name in ties]
         within = np.zeros(len(rows))
         within[tied[np.lexsort(ranks[::-1])]] = np.arange(len(tied))
         order = np.lexsort([within, *keys])

@@ -84,20 +84,25 @@ def _by_dates(old: Schedule, days: NDArray[np.datetime64], teams: NDArray[np.int
 def _by_rounds(
     old: Schedule, old_teams: NDArray[np.intp], new: Schedule, teams: NDArray[np.intp]
 ) -> Integers:
-    """The current season, or the next if the first round comes again with other pairings."""
+    """Go on from the season that has these pairings, or else from the current one.
+
+    The first round coming again with other pairings starts the next season.
+    """
     season = seasons.from_rounds(new.rounds, teams)
-    current = old.current_season
-    if season.any() and season[-1] >= current - old.season.min() > 0:
-        return old.season.min() + season  # the whole history again, and perhaps more
-    inside = (old.season == current) & ~np.isnan(old.rounds)
-    if inside.any() and (opening := old.rounds[inside].min()) == np.fmin.reduce(new.rounds):
-        earlier = old_teams[:, inside & (old.rounds == opening)]
-        again = teams[:, (new.rounds == opening) & (season == 0)]
-        pairings = set(zip(*earlier, strict=True)) & set(zip(*again, strict=True))
-        moved_on = old.rounds[inside & old.played].max(initial=opening) > opening
-        if moved_on and np.isin(again, earlier).any() and 2 * len(pairings) < again.shape[1]:
-            current += 1
-    return current + season
+    if np.isnan(new.rounds).all():
+        return old.current_season + season
+    first = set(zip(new.rounds[season == 0].tolist(), *teams[:, season == 0].tolist(), strict=True))
+    listed = [slot in first for slot in zip(old.rounds.tolist(), *old_teams.tolist(), strict=True)]
+    numbers, counts = np.unique(old.season[listed], return_counts=True)
+    inside = old.season == old.current_season
+    found = numbers[2 * counts > min(len(first), np.count_nonzero(inside))]
+    if len(found):
+        return (found[0] if season.any() else found[-1]) + season
+    opening = np.fmin.reduce(old.rounds[inside])
+    moved_on = (old.rounds[inside & old.played] > opening).any()
+    again = teams[:, (new.rounds == opening) & (season == 0)]
+    restarts = moved_on and np.isin(again, old_teams[:, inside & (old.rounds == opening)]).any()
+    return old.current_season + int(restarts) + season
 
 
 def extend(history: Matches, further: Matches) -> Matches:
@@ -107,22 +112,20 @@ def extend(history: Matches, further: Matches) -> Matches:
     old, new = history.frame, further.frame
     results, finished = old["outcome"].notna().to_numpy(), new["outcome"].notna().to_numpy()
     if history.clock != "none" and (untimed := finished & new[history.clock].isna()).any():
-        home, away = new.loc[untimed, ["home", "away"]].iloc[0]
-        raise InputError(f"The result of {home} against {away} has no {history.clock}.")
+        raise InputError(f"The result of {_first(new, untimed)} has no {history.clock}.")
     notes = [note for note in further.notes if note not in history.notes]
 
     recent = results & (old["time"].to_numpy() >= new["time"].min())
     present, known = _pair_off(old, recent, new, finished, ["time", "result"])
-    if history.clock == "none" and not present[results].all():
-        # With no times, a like result is another match, unless the whole history comes again.
-        present[:], known[:] = False, False
     replaced = np.zeros(len(old), dtype=bool)
-    if history.clock != "none" and (recent & ~present).any():
-        known |= _pair_off(old, recent & ~present, new, ~finished, ["time"])[1]
-        if not old[results].duplicated(["time", "home", "away"]).any():
-            replaced = _pair_off(old, recent & ~present, new, finished & ~known, ["time"])[0]
-            for home, away in old.loc[replaced, ["home", "away"]].to_numpy()[:5]:
-                notes.append(f"A result of {home} against {away} was corrected.")
+    if history.clock == "none":
+        # With no times, a like result is another match, unless the whole history comes again.
+        known &= present[results].all()
+    elif (others := recent & ~present).any():
+        known |= _pair_off(old, others, new, ~finished, ["time"])[1]  # fixtures since played
+        replaced = _corrected(old, others, new, finished & ~known, int(present.sum()))
+        if count := np.count_nonzero(replaced):
+            notes.append(f"Results corrected: {count:,}, the first {_first(old, replaced)}.")
 
     waiting = ~known
     for columns in (["time"], ["season"]):  # on its day, or else rescheduled
@@ -130,6 +133,23 @@ def extend(history: Matches, further: Matches) -> Matches:
         replaced, waiting = replaced | fixtures, waiting & ~taken
     frame = stack([old[~replaced] if replaced.any() else old, new[~known] if known.any() else new])
     return replace(history, frame=frame.reset_index(drop=True), notes=(*history.notes, *notes))
+
+
+def _corrected(old: pd.DataFrame, among: Mask, new: pd.DataFrame, wanted: Mask, agree: int) -> Mask:
+    """Results that come again with another score, in a sport whose pairs meet once at a time."""
+    differing = _pair_off(old, among, new, wanted, ["time"])[0]
+    if differing.any() and old[old["outcome"].notna()].duplicated(["time", "home", "away"]).any():
+        return np.zeros_like(differing)
+    if np.count_nonzero(differing) > max(3, agree):
+        raise InputError(
+            f"Most of these results contradict earlier ones, as for {_first(old, differing)}; "
+            "if they are of another season, give them dates or a column of seasons."
+        )
+    return differing
+
+
+def _first(frame: pd.DataFrame, rows: Mask) -> str:
+    return " against ".join(frame.loc[rows, ["home", "away"]].iloc[0])
 
 
 def _pair_off(

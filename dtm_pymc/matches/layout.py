@@ -17,8 +17,9 @@ from dtm_pymc.matches.log import listing
 
 type Choices = Mapping[str, str | None]
 
+_ORDERS = {"home_away_score": False, "away_home_score": True}
 _SIDES = ("home", "away", "winner", "loser")
-ROLES = (*_SIDES, *(f"{side}_score" for side in _SIDES), *usual.SINGLES, "venue")
+ROLES = (*_SIDES, *(f"{side}_score" for side in _SIDES), *usual.SINGLES, "venue", *_ORDERS)
 VENUES = dict.fromkeys(["home", "h", "vs", "true", "1"], "home")
 VENUES |= dict.fromkeys(["away", "a", "road", "@", "at", "false", "0"], "away")
 VENUES |= dict.fromkeys(["neutral", "n"], "neutral")
@@ -35,6 +36,13 @@ class Layout:
     roles: dict[str, str]
     sides: usual.Sides
     home_first: bool
+    score_reversed: bool | None = None
+
+    @property
+    def order_in_doubt(self) -> bool:
+        """With the visitor listed first, some sites write the visitor's score first too."""
+        by_venue = "h" in self.sides.first or "v" in self.sides.second
+        return by_venue and not self.home_first and self.score_reversed is None
 
     @property
     def neutral(self) -> bool:
@@ -89,6 +97,8 @@ def find_layout(table: pd.DataFrame, choices: Choices, hints: Choices) -> Layout
         refused.add("year")
     sides = _find_teams(table, roles, hints)
     layout = Layout(roles, sides, headings.index(roles["home"]) < headings.index(roles["away"]))
+    for role in _ORDERS.keys() & roles.keys():
+        roles["score"], layout.score_reversed = roles.pop(role), _ORDERS[role]
     for step in (_find_scores, _find_singles, _find_by_content):
         step(table, layout)
     for role, name in hints.items():
@@ -245,15 +255,14 @@ def _find_by_content(table: pd.DataFrame, layout: Layout) -> None:
         unnamed = [h for h in _free(table, roles) if h.startswith("Unnamed")]
         for heading in [h for h in unnamed if "@" in distinct(table[h])[1]]:
             roles.setdefault("venue", heading)
-    if "outcome" in roles and "score" not in roles and "home_score" not in roles:
-        _check_outcome_flags(table, roles)
-
-
-def _check_outcome_flags(table: pd.DataFrame, roles: dict[str, str]) -> None:
-    """Beside a flag for the home win, one for the away win leaves the draws."""
-    if key(roles["outcome"]).startswith("home"):
-        for heading in find.named(_free(table, roles), ["awaywin", "awaywins", "awaywon"]):
-            roles["away_won"] = heading
+    if not roles.keys() & {"home_score", "score", "outcome"}:
+        # A flag for each side's win. Where neither is set, the match is a draw.
+        for role, marks in zip(("home_won", "away_won"), layout.sides[:2], strict=True):
+            claim(role, [key(h) for h in find.marked(table.columns, marks, usual.WINS)], str)
+        if "home_won" in roles:
+            roles["outcome"] = roles.pop("home_won")
+        else:
+            roles.pop("away_won", None)
 
 
 def venue(cell: str) -> str:

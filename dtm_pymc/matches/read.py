@@ -14,7 +14,8 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.matches import limits
 from dtm_pymc.matches.cells import distinct, spread
 from dtm_pymc.matches.clock import Schedule, set_clock
-from dtm_pymc.matches.history import CLOCKS, CORE, Clock, Matches, Source
+from dtm_pymc.matches.dates import as_timestamps
+from dtm_pymc.matches.history import CLOCKS, Clock, Matches, Source
 from dtm_pymc.matches.layout import Choices, is_header, read_choices
 from dtm_pymc.matches.log import Log, place
 from dtm_pymc.matches.rows import Options, read_rows
@@ -147,36 +148,41 @@ def stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
 
 def assemble(rows: pd.DataFrame, roster: Roster, when: Schedule, clock: Clock, log: Log) -> Matches:
     """The finished matches."""
-    sign = np.nan_to_num(rows["outcome"].to_numpy(), nan=2).astype(int)
+    outcome = np.fmin(rows["outcome"].to_numpy() + 1, 3).astype(np.int8)
     columns = {name: column.array for name, column in rows.items()} | {
         "home": spread(roster.names, roster.codes[0]),
         "away": spread(roster.names, roster.codes[1]),
-        "date": when.days.astype("datetime64[ns]"),
+        "date": as_timestamps(when.days),
         "season": when.season,
         "time": when.time,
-        "outcome": spread(["draw", "home", "", "away"], sign),
+        "outcome": spread(["away", "draw", "home", ""], outcome),
     }
     if clock == "none" and len(rows) and np.ptp(when.season):  # seasons may not share a time
         columns |= {"season": np.full(len(rows), when.season.max()), "season_given": when.season}
-    frame = pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(columns)
     return Matches(frame, clock, log.notes, log.columns, dict(log.set_aside), log.dayfirst)
 
 
 def _check_repeats(rows: pd.DataFrame, roster: Roster, when: Schedule, log: Log) -> None:
     """Refuse results that come twice by mistake. A few in one table may be double-headers."""
-    moment = np.where(when.dated, when.weeks, when.rounds + 1e6 * when.season)
-    pair = roster.codes[0] * len(roster.names) + roster.codes[1]
-    slot = pd.Index(pd.factorize(moment)[0] * len(roster.names) ** 2 + pair)
-    suspects = slot.duplicated(keep=False) & when.played & ~np.isnan(moment)
-    if not suspects.any():
+    moment = np.where(when.dated, when.days.view(np.int64), when.rounds + 1e6 * when.season)
+    timed = when.played & ~np.isnan(moment)
+    if not timed.any():
         return
-    same = rows[suspects].assign(slot=slot[suspects])
-    result = ["slot", "home_score", "away_score", "outcome"]
+    # Sorting a hash finds the few suspects much faster than grouping by the columns would.
+    slot = (moment.view(np.int64) >> 20) * 1_000_003 + roster.codes[0] * 2**43 + roster.codes[1]
+    ordered = np.sort(slot[timed])
+    if not len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
+        return
+    suspects = timed & pd.Index(slot).isin(twice)
+    home, away = roster.codes[:, suspects]
+    same = rows[suspects].assign(home=home, away=away, time=moment[suspects])
+    result = ["time", "home", "away", "home_score", "away_score", "outcome"]
     table = same.index.codes[0]
     group = same.groupby(result, dropna=False, sort=False).ngroup().to_numpy()
     original = np.unique(group, return_index=True)[1][group]
     wrong = table != table[original]
-    exact = same.drop(columns=list(CORE[:2])).duplicated().to_numpy()
+    exact = same.duplicated().to_numpy()
     if (
         not wrong.any()
         and 10 <= exact.sum() == when.played.sum() / 2

@@ -11,11 +11,12 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.matches import cells
 from dtm_pymc.matches import vocabulary as usual
 from dtm_pymc.matches.cells import cell_error, convert, distinct, is_missing, key
-from dtm_pymc.matches.headings import words
+from dtm_pymc.matches.headings import marked, words
 from dtm_pymc.matches.layout import Layout
 from dtm_pymc.matches.log import Log, refuse
 
 type Floats = NDArray[np.float64]
+type States = NDArray[np.int8]
 
 # What became of a match. Where two columns disagree, the later state in this list holds.
 NORMAL, UNPLAYED, RETIRED, LIVE, WALKOVER, CANCELLED, ABANDONED = range(7)
@@ -48,7 +49,7 @@ class Results(NamedTuple):
     home: Floats
     away: Floats
     sign: Floats
-    state: NDArray[np.int_]
+    state: States
 
 
 def read_results(table: pd.DataFrame, layout: Layout, log: Log) -> Results:
@@ -56,7 +57,7 @@ def read_results(table: pd.DataFrame, layout: Layout, log: Log) -> Results:
     roles = layout.roles
     home, away, state = _scores(table, layout)
     if "status" in roles:
-        state = np.maximum(state, convert(table[roles["status"]], _state, int))
+        state = np.maximum(state, convert(table[roles["status"]], _state, np.int8))
     if "played" in roles:
         waiting = ~convert(table[roles["played"]], cells.flag, bool)
         state = np.maximum(state, np.where(waiting, UNPLAYED, NORMAL))
@@ -92,7 +93,7 @@ def _state(cell: str) -> int:
     return int(str(found.lastgroup)[1:]) if found else NORMAL
 
 
-def _scores(table: pd.DataFrame, layout: Layout) -> tuple[Floats, Floats, NDArray[np.int_]]:
+def _scores(table: pd.DataFrame, layout: Layout) -> tuple[Floats, Floats, States]:
     roles = layout.roles
     if "home_score" in roles:
         (home, one), (away, other) = (_side(table[roles[f"{s}_score"]]) for s in ("home", "away"))
@@ -100,10 +101,16 @@ def _scores(table: pd.DataFrame, layout: Layout) -> tuple[Floats, Floats, NDArra
     column = table.get(roles.get("score") or roles.get("outcome"))
     if column is None or not ("score" in roles or _has_scores(column)):
         nothing = np.full(len(table), np.nan)
-        return nothing, nothing, np.full(len(table), NORMAL)
+        return nothing, nothing, np.full(len(table), NORMAL, np.int8)
     first, second, state = convert(column, _whole_score).T
-    home, away = (first, second) if layout.home_first else (second, first)
-    return home, away, state.astype(int)
+    if layout.order_in_doubt and (np.abs(first - second) > 0).any():
+        raise InputError(
+            f"the away team is listed first, so the scores in {column.name!r} could be either way "
+            "round; give that column the role 'home_away_score' or 'away_home_score' with "
+            "columns= or --column."
+        )
+    home, away = (second, first) if layout.score_reversed else (first, second)
+    return home, away, state.astype(np.int8)
 
 
 def _has_scores(column: pd.Series) -> bool:
@@ -113,13 +120,13 @@ def _has_scores(column: pd.Series) -> bool:
     )
 
 
-def _side(column: pd.Series) -> tuple[Floats, NDArray[np.int_]]:
-    score, state = cells.plain_numbers(column), np.full(len(column), NORMAL)
+def _side(column: pd.Series) -> tuple[Floats, States]:
+    score, state = cells.plain_numbers(column), np.full(len(column), NORMAL, np.int8)
     if score is None:
         score, state = convert(column, _one_score).T
     if (wrong := (score < 0) | np.isinf(score)).any():
         raise cell_error(column, wrong, "is not a score: it is negative or infinite")
-    return score, state.astype(int)
+    return score, state.astype(np.int8)
 
 
 def _one_score(cell: str) -> tuple[float, int]:
@@ -160,12 +167,12 @@ def _refuse_score() -> int:
 
 def _stated(
     table: pd.DataFrame, layout: Layout, scored: NDArray[np.bool_]
-) -> tuple[Floats, NDArray[np.int_]]:
+) -> tuple[Floats, States]:
     """The sign and the state that the outcome column gives. With a score it may be unreadable."""
     roles = layout.roles
     column = table[roles["outcome"]]
     codes, texts = distinct(column)
-    state = np.array([_state(cell) for cell in texts])
+    state = np.array([_state(cell) for cell in texts], np.int8)
     blank = np.array([is_missing(cell) or not key(cell) for cell in texts]) | (state > NORMAL)
     meanings = _outcome_words(layout)
     if not (scored | blank[codes]).all():
@@ -217,7 +224,9 @@ def _outcome_codes(seen: set[str], column: pd.Series, layout: Layout) -> dict[st
     if not seen & codes.keys() or not seen <= {*codes, *usual.DRAWS, "2"}:
         return {}
     # A "winner" of 0 or 1 may be a position, and with the visitor first a win may be either's.
-    whose = heading.startswith("home") or (layout.home_first and heading != "winner")
+    whose = bool(marked([heading], layout.sides.first, usual.WINS)) or (
+        not layout.order_in_doubt and heading != "winner"
+    )
     if "2" in seen or not whose:
         raise InputError(
             f"the codes {', '.join(sorted(seen))} in column {column.name!r} do not say who won; "

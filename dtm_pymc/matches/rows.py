@@ -12,14 +12,18 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.matches import cells
 from dtm_pymc.matches import vocabulary as usual
 from dtm_pymc.matches.cells import convert, distinct, is_missing, key, spread
-from dtm_pymc.matches.dates import Days, read_dates
+from dtm_pymc.matches.dates import Days, as_timestamps, read_dates
 from dtm_pymc.matches.extras import read_extras
 from dtm_pymc.matches.layout import Choices, Layout, find_layout, venue
 from dtm_pymc.matches.log import Log, refuse
 from dtm_pymc.matches.results import SET_ASIDE, read_results
 
-_PLACEHOLDERS = {"tbd", "tba", "tbc", "to be announced", "to be confirmed", "bye", "-", "?"}
-_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|gesamt|average|mean)\b.*")
+# What a cell in a column of teams may be. The first three can be a team's name.
+_NAME, _HEADING, _TOTAL, _UNDECIDED, _BLANK = range(5)
+_KINDS = {"": _BLANK}
+_KINDS |= dict.fromkeys(["tbd", "tba", "tbc", "to be announced", "bye", "-", "?"], _UNDECIDED)
+_KINDS |= dict.fromkeys(["total", "totals", "total:", "grand total", "subtotal", "sum"], _TOTAL)
+_KINDS |= dict.fromkeys(["totale", "summe", "gesamt", "average", "mean"], _TOTAL)
 _ROUND = re.compile(r"(?i)(?!.*(?:final|group|\bof\b|play-?off|leg\b))\D*(\d{1,6})(?:\.0+)?\D*")
 
 
@@ -53,7 +57,7 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
     columns = {
         "home": home,
         "away": away,
-        "date": days.astype("datetime64[s]"),
+        "date": as_timestamps(days),
         "round": rounds,
         "season": season,
         "time": np.nan if own_time is None else own_time,
@@ -63,11 +67,11 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
         "neutral": neutral,
     }
     _record_columns(layout, log)
-    rows = pd.DataFrame(columns | read_extras(table, layout, log), index=table.index)
+    rows = pd.DataFrame(columns | read_extras(table, layout, log), index=table.index, copy=False)
     if reverse.any():
         rows = _reversed(rows, reverse)
 
-    keep = ~np.isin(results.state, list(SET_ASIDE))
+    keep = results.state < min(SET_ASIDE)
     for state, reason in SET_ASIDE.items():
         log.put_aside(table.index, results.state == state, reason)
     if layout.sides is usual.TEAM_OPPONENT:
@@ -88,40 +92,40 @@ def _record_columns(layout: Layout, log: Log) -> None:
 
 def _with_two_teams(table: pd.DataFrame, layout: Layout, log: Log) -> tuple[pd.DataFrame, Any, Any]:
     """The rows that are matches, and their teams. Spacers, totals and repeated headers are not."""
-    headings = [layout.roles["home"], layout.roles["away"]]
-    if headings[0] == headings[1]:
-        raise InputError(f"column {headings[0]!r} cannot hold both teams.")
-    sides = [distinct(table[heading]) for heading in headings]
-
-    def both(test: Any) -> NDArray[np.bool_]:
-        marks = zip(sides, headings, strict=True)
-        return np.array(
-            [np.array([test(t, h) for t in texts])[codes] for (codes, texts), h in marks]
-        )
-
-    header = both(lambda name, heading: name.lower() == heading.lower()).all(axis=0)
-    absent = both(lambda name, _: not name or name.lower() in _PLACEHOLDERS)
-    keep = ~header & ~absent.any(axis=0)
-    if not keep.all():
-        lone = (absent.sum(axis=0) == 1) & ~both(
-            lambda name, _: bool(_SUMMARY.fullmatch(name))
-        ).any(axis=0)
-        _check_no_result(table[lone & both(lambda name, _: not name).any(axis=0)], layout)
-        filled = np.zeros(len(table), dtype=bool)
-        rest = table[~keep].to_numpy(dtype=object, na_value="")
-        filled[~keep] = [bool("".join(map(str, row)).strip()) for row in rest]
-        log.put_aside(table.index, header, "repeated header")
-        log.put_aside(table.index, filled & ~header, "without two teams")
-        table = table[keep]
-    home, away = (spread(texts, codes[keep]) for codes, texts in sides)
-    return table, home, away
+    if layout.roles["home"] == layout.roles["away"]:
+        raise InputError(f"column {layout.roles['home']!r} cannot hold both teams.")
+    (home, home_kind), (away, away_kind) = (
+        _names(table[layout.roles[s]]) for s in ("home", "away")
+    )
+    header = (home_kind == _HEADING) & (away_kind == _HEADING)
+    keep = ~header & (np.maximum(home_kind, away_kind) < _UNDECIDED)
+    if keep.all():
+        return table, home, away
+    lone = (np.maximum(home_kind, away_kind) == _BLANK) & (
+        np.minimum(home_kind, away_kind) == _NAME
+    )
+    _check_no_result(table[lone], layout, from_pandas=table.index[0] == 0)
+    filled = np.zeros(len(table), dtype=bool)
+    rest = table[~keep].astype(object).to_numpy(na_value="")
+    filled[~keep] = [bool("".join(map(str, row)).strip()) for row in rest]
+    log.put_aside(table.index, header, "repeated header")
+    log.put_aside(table.index, filled & ~header, "without two teams")
+    return table[keep], home[keep], away[keep]
 
 
-def _check_no_result(lone: pd.DataFrame, layout: Layout) -> None:
+def _names(column: pd.Series) -> tuple[pd.Categorical, NDArray[np.int8]]:
+    """A column of teams, and what kind of thing each cell is."""
+    codes, texts = distinct(column)
+    kinds = _KINDS | {str(column.name).lower(): _HEADING}
+    kind = np.array([kinds.get(cell.lower(), _NAME) for cell in texts], dtype=np.int8)
+    return cells.categories(texts, codes), kind[codes]
+
+
+def _check_no_result(lone: pd.DataFrame, layout: Layout, from_pandas: bool) -> None:
+    hint = " (pandas reads a team called NA as missing)" if from_pandas else ""
     for role in sorted(layout.roles.keys() & {"home_score", "away_score", "score", "outcome"}):
         given = convert(lone[layout.roles[role]], lambda cell: not is_missing(cell), bool)
-        cause = "has a result but only one team (pandas reads a team called NA as missing)"
-        refuse(lone.index, given, cause)
+        refuse(lone.index, given, f"has a result but only one team{hint}")
 
 
 def _dates(table: pd.DataFrame, roles: dict[str, str], options: Options, log: Log) -> Days:

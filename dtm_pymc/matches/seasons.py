@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from dtm_pymc.matches.dates import DAY, Days
 
 type Integers = NDArray[np.int64]
+type Floats = NDArray[np.float64]
 
 # All in days.
 _PAUSE = 14  # the shortest gap that can part two seasons
@@ -41,11 +42,12 @@ def from_dates(days: Days, teams: NDArray[np.intp]) -> Integers:
     A season ends at a very long gap, or at a break after which new teams appear. What is then still
     too long for one season is cut at its longest gap. A sport with no breaks gets calendar years.
     """
-    day, calendar = pd.factorize(days.astype(np.int64), sort=True)
-    calendar = calendar.astype("datetime64[D]")
+    since = days.view(np.int64) - days.view(np.int64).min()
+    busy = np.bincount(since) > 0
+    calendar, day = days.min() + np.flatnonzero(busy) * DAY, (np.cumsum(busy) - 1)[since]
     gaps = np.diff(calendar, prepend=calendar[0]).astype(np.int64)
     if _is_year_round(gaps, day):
-        return _year(days)
+        return _year(calendar)[day]
 
     before = calendar - gaps * DAY
     gaps[(before > _LOCKDOWN[0]) & (before < _LOCKDOWN[1]) & (calendar < _LOCKDOWN[2])] = 0
@@ -56,8 +58,8 @@ def from_dates(days: Days, teams: NDArray[np.intp]) -> Integers:
 
     years = _starting_years(calendar[starts])
     if np.count_nonzero(np.diff(years) == 0) > 1 + len(years) // 10:
-        return _year(days)  # scattered events, not seasons
-    return _rising(years)[np.searchsorted(starts, day, side="right") - 1]
+        return _year(calendar)[day]  # scattered events, not seasons
+    return np.repeat(_rising(years), np.diff([*starts, len(calendar)]))[day]
 
 
 def _is_year_round(gaps: Integers, day: Integers) -> bool:
@@ -102,7 +104,7 @@ def _split_long(first: int, end: int, gaps: Integers, weights: Integers) -> list
     return _split_long(first, cut, gaps, weights) + _split_long(cut, end, gaps, weights)
 
 
-def from_rounds(rounds: NDArray[np.float64], teams: NDArray[np.intp]) -> Integers:
+def from_rounds(rounds: Floats, teams: NDArray[np.intp]) -> Integers:
     """Seasons from 0. One starts where rows in order go back to a first round already played."""
     season = np.zeros(len(rounds), dtype=np.int64)
     steps = np.diff(rounds)
@@ -110,7 +112,10 @@ def from_rounds(rounds: NDArray[np.float64], teams: NDArray[np.intp]) -> Integer
     if not falls or falls > 0.6 * np.count_nonzero(steps > 0) or falls > 0.2 * len(rounds):
         return season
     opening = np.flatnonzero(rounds == np.nanmin(rounds))
-    seen: set[int] = set()
+    # A table may begin in the middle of a season, after that season's first round.
+    slots = list(zip(teams[0].tolist(), rounds.tolist(), strict=True))
+    midway = not set(slots[: opening[0]]).isdisjoint(slots[opening[0] :])
+    seen = set(teams[:, : opening[0]].ravel().tolist()) if midway else set()
     for run in np.split(opening, np.flatnonzero(np.diff(opening) > 1) + 1):
         playing = set(teams[:, run].ravel().tolist())
         if seen & playing:
@@ -123,37 +128,51 @@ def label_number(label: str) -> float:
     """The number in a season's label: 2005 for 2005, "2005-06", "05/06" or 20052006."""
     if short := re.fullmatch(r"(\d\d)[-/\u2013](\d\d)", label):
         return int(short[1]) + (1900 if int(short[1]) > 50 else 2000)
-    found = re.search(r"(?<!\d)(?:18|19|20)\d\d(?=\D|$|\d{4}$)|(?<!\d)\d{1,4}(?!\d)", label)
+    found = re.search(r"\b(?:18|19|20)\d\d(?=\b|\d{4}$)", label) or re.search(r"\d{1,9}", label)
     return float(found[0]) if found else np.nan
 
 
 def from_labels(labels: pd.Series, days: Days) -> Integers:
     """Seasons from their labels, none missing: starting years if every season has a date."""
-    codes, names = pd.factorize(labels.array)
-    numbers = np.array([label_number(name) for name in names.tolist()])
+    codes, spellings = pd.factorize(labels.array)
+    # "2013-14" and "2013/2014" are one season, but "Apertura 2013" and "Clausura 2013" are two.
+    meanings = [f"{label_number(s)} {re.sub(r'[\W\d]', '', s).lower()}" for s in spellings.tolist()]
+    merged, names = pd.factorize(np.array(meanings))
+    codes, numbers = merged[codes], np.array([float(name.split()[0]) for name in names])
     usable = not np.isnan(numbers).any() and len(set(numbers)) == len(numbers)
     if np.isnat(days).all():
-        in_steps = usable and np.median(np.diff(np.sort(numbers)).tolist() or [1]) < 50
+        steps = np.diff(np.sort(numbers)).tolist() or [1]
+        in_steps = usable and np.median(steps) < 50 and np.ptp(numbers) < 10_000
         return (numbers.astype(np.int64) if in_steps else np.arange(len(names)))[codes]
 
     dates = pd.Series(days.astype("datetime64[s]")).groupby(codes)
     firsts = dates.min().to_numpy().astype("datetime64[D]")
     lag = (numbers - _starting_years(firsts))[~np.isnat(firsts)]
-    if usable and abs(np.median(lag)) <= 1:
+    if usable and abs(np.median(lag)) <= 1 and np.ptp(numbers) < 10_000:
         return (numbers.astype(np.int64) - int(np.median(lag) == 1))[codes]  # named for its end
     order = np.argsort(dates.median().to_numpy(), kind="stable")
     years = _starting_years(np.where(np.isnat(firsts), np.nanmax(firsts) + 365 * DAY, firsts))
     return _rising(years[order])[np.argsort(order)][codes]
 
 
-def without_overlap(season: Integers, time: NDArray[np.float64]) -> Integers:
+def spans(values: Floats, season: Integers) -> tuple[Integers, Floats, Floats]:
+    """The seasons that have values, with the least and the greatest value in each."""
+    first, position = season.min(), season - season.min()
+    least, greatest = np.full((2, position.max() + 1), [[np.inf], [-np.inf]])
+    np.fmin.at(least, position, values)
+    np.fmax.at(greatest, position, values)
+    (present,) = np.nonzero(least <= greatest)
+    return present + first, least[present], greatest[present]
+
+
+def without_overlap(season: Integers, time: Floats) -> Integers:
     """Part seasons at the times that move the fewest matches into another season."""
-    spans = pd.Series(time).groupby(season).agg(["min", "max"]).dropna()
-    if (spans["min"].to_numpy()[1:] > spans["max"].to_numpy()[:-1]).all():
+    numbers, firsts, lasts = spans(time, season)
+    if (firsts[1:] > lasts[:-1]).all():
         return season
     timed = ~np.isnan(time)
     times, moment = np.unique(time[timed], return_inverse=True)
-    numbers, ends = spans.index.to_numpy(), []
+    ends = []
     for number in numbers[:-1]:
         gain = np.bincount(moment, np.where(season[timed] <= number, 1, -1)).cumsum()
         ends.append(times[np.argmax(gain)])

@@ -22,6 +22,7 @@ type IsHeader = Callable[[Sequence[str]], bool]
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
+_BLOCK = 2**22  # bytes for each of Arrow's threads
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Left to choose among every code page, detection takes Western names for Baltic or Arabic ones.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -47,8 +48,8 @@ def file_tables(
             return _workbook(data, is_header, sheet)
         if data.startswith(b"PAR1"):
             return {"": _parquet(data)}
-        content = _decoded(data, encoding)
-        if content[:100].lstrip().startswith(("{", "[")):
+        content = _as_utf8(data, encoding)
+        if content[:100].lstrip().startswith((b"{", b"[")):
             return {"": _json(content)}
         return {"": _delimited(content, is_header)}
     except (OSError, csv.Error, pa.ArrowException, zipfile.BadZipFile) as error:
@@ -62,22 +63,25 @@ def _contents(path: Path) -> bytes:
         raise InputError("this is a folder; give the files in it.")
     limits.check_bytes(path.stat().st_size, limits.MAX_BYTES)
     packing = {".gz": "gzip", ".bz2": "bz2"}.get(path.suffix.lower())
-    chunks: list[bytes] = []
-    with path.open("rb") as file:
-        stream = pa.CompressedInputStream(file, packing) if packing else file
-        while chunk := stream.read(2**24):
-            chunks.append(chunk)
-            limits.check_bytes(sum(map(len, chunks)), limits.MAX_BYTES)
-    return b"".join(chunks)
+    if packing is None and path.is_file():
+        return path.read_bytes()
+    with path.open("rb") as file:  # packed, or a pipe: the size shows only on reading
+        data = (pa.CompressedInputStream(file, packing) if packing else file).read(
+            limits.MAX_BYTES + 1
+        )
+    limits.check_bytes(len(data), limits.MAX_BYTES)
+    return data
 
 
-def _decoded(data: bytes, encoding: str | None) -> str:
+def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=1).best()
+    readings = from_bytes(data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=99)
+    # Whatever is valid Unicode is Unicode, however odd the names in it look.
+    best = max(readings, key=lambda reading: reading.encoding.startswith("utf"), default=None)
     if best is None or "\0" in str(best):
         raise InputError("it is not text in a known encoding; save it as UTF-8, or set encoding=.")
-    return str(best)
+    return str(best).encode()
 
 
 def _headed(body: pd.DataFrame, header: Sequence[Any]) -> pd.DataFrame:
@@ -102,12 +106,14 @@ def _header_row(rows: Sequence[Sequence[str]], is_header: IsHeader) -> tuple[boo
     return False, max(widths, default=0), int(np.argmax(widths or [0]))
 
 
-def _delimited(content: str, is_header: IsHeader) -> pd.DataFrame:
+def _delimited(content: bytes, is_header: IsHeader) -> pd.DataFrame:
     if not content or content.isspace():
         raise InputError("it is empty.")
-    lines = max(content.count("\n"), content.count("\r")) + (content[-1] not in "\r\n")
+    line_end = ord("\n" if b"\n" in content else "\r")
+    lines = int(np.count_nonzero(np.frombuffer(content, np.uint8)[:-1] == line_end)) + 1
     limits.check_shape(lines - 1)
-    top = "".join(islice(io.StringIO(content[:130_000], newline=""), _TITLE_ROWS))
+    start = io.StringIO(content[:130_000].decode(errors="ignore"), newline="")
+    top = "".join(islice(start, _TITLE_ROWS))
     heads = {mark: _split(top, mark) for mark in _DELIMITERS}
     found = {mark: _header_row(rows, is_header) for mark, rows in heads.items()}
     delimiter = max(found, key=lambda mark: found[mark][:2])
@@ -115,7 +121,10 @@ def _delimited(content: str, is_header: IsHeader) -> pd.DataFrame:
     header = heads[delimiter][position]
     limits.check_shape(0, len(header))
 
-    cells = _cells(content, delimiter, len(header))
+    if f'{delimiter} "' in top:  # Arrow does not take a quote after a space
+        cells = _from_rows(dict(enumerate(_split(content.decode(), delimiter), start=1)))
+    else:
+        cells = _cells(content, delimiter, len(header))
     if len(cells) < lines:
         _check_quotes(cells, delimiter)
     body = cells.iloc[position + 1 :]
@@ -130,12 +139,10 @@ def _split(lines: str, delimiter: str) -> list[list[str]]:
     return list(csv.reader(rows, delimiter=delimiter, skipinitialspace=True))
 
 
-def _cells(content: str, delimiter: str, width: int) -> pd.DataFrame:
+def _cells(content: bytes, delimiter: str, width: int, threads: bool = True) -> pd.DataFrame:
     """Every row, counted from 1. Arrow is fast but wants one width, so ragged rows go round it."""
     from pyarrow import csv as arrow
 
-    if f'{delimiter} "' in content:  # nor does it take a quote after a space
-        return _from_rows(dict(enumerate(_split(content, delimiter), start=1)))
     ragged: dict[int, list[str]] = {}
 
     def keep(row: Any) -> str:
@@ -143,21 +150,25 @@ def _cells(content: str, delimiter: str, width: int) -> pd.DataFrame:
         return "skip"
 
     names = [str(position) for position in range(width)]
+    threads = threads and len(content) > _BLOCK
     cells = arrow.read_csv(
-        pa.BufferReader(content.encode()),
-        arrow.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+        pa.BufferReader(content),
+        arrow.ReadOptions(column_names=names, use_threads=threads, block_size=_BLOCK),
         arrow.ParseOptions(
             delimiter=delimiter,
-            newlines_in_values=True,
+            newlines_in_values=b'"' in content,
             ignore_empty_lines=False,
             invalid_row_handler=keep,
         ),
         arrow.ConvertOptions(
+            check_utf8=False,
             column_types=dict.fromkeys(names, pa.large_string()),
             null_values=[""],
             strings_can_be_null=True,
         ),
-    ).to_pandas()
+    ).to_pandas(use_threads=False)
+    if ragged and threads:  # threads do not know the numbers of their rows
+        return _cells(content, delimiter, width, threads=False)
     cells.index = pd.RangeIndex(1, len(cells) + len(ragged) + 1).difference(list(ragged))
     return pd.concat([cells, _from_rows(ragged)]).sort_index() if ragged else cells
 
@@ -219,9 +230,9 @@ def _parquet(data: bytes) -> pd.DataFrame:
     return frame_table(file.read().to_pandas())
 
 
-def _json(content: str) -> pd.DataFrame:
+def _json(content: bytes) -> pd.DataFrame:
     limits.check_bytes(len(content), limits.MAX_JSON_BYTES)
-    lines = [line for line in content.split("\n") if line.strip()]
+    lines = [line for line in content.decode().split("\n") if line.strip()]
     one_a_line = len(lines) > 1 and all(
         line.strip()[0] + line.strip()[-1] == "{}" for line in lines
     )

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from difflib import SequenceMatcher
-from itertools import combinations, pairwise
+from itertools import combinations, compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +28,21 @@ class Roster(NamedTuple):
 
 def roster_of(rows: pd.DataFrame) -> Roster:
     """The teams as the rows spell them, sorted."""
-    (home, hosts), (away, guests) = (pd.factorize(rows[side].array) for side in ("home", "away"))
-    return _renamed([*hosts.tolist(), *guests.tolist()], np.array([home, away + len(hosts)]))
+    home, away = (pd.Categorical(rows[side].array) for side in ("home", "away"))
+    names = [*home.categories.tolist(), *away.categories.tolist()]
+    codes = np.array([home.codes, away.codes], dtype=np.intp)
+    codes[1] += len(home.categories)
+    return _renamed(names, codes)
 
 
 def _renamed(names: list[str], codes: NDArray[np.intp]) -> Roster:
-    position = {name: code for code, name in enumerate(sorted(set(names)))}
-    return Roster(list(position), np.array([position[name] for name in names], np.intp)[codes])
+    """One code for each name that is in use."""
+    used = np.zeros(len(names), dtype=bool)
+    used[codes] = True
+    position = {name: code for code, name in enumerate(sorted(set(compress(names, used))))}
+    return Roster(
+        list(position), np.array([position.get(name, -1) for name in names], np.intp)[codes]
+    )
 
 
 def identify(rows: pd.DataFrame, log: Log, known: pd.DataFrame | None = None) -> Roster:
@@ -51,6 +59,9 @@ def identify(rows: pd.DataFrame, log: Log, known: pd.DataFrame | None = None) ->
 
 def _one_case(roster: Roster, log: Log, known: list[str]) -> Roster:
     """Names that differ only in letter case take the known spelling, or else the commonest."""
+    everyone = {*roster.names, *known}
+    if len({name.casefold() for name in everyone}) == len(everyone):
+        return roster
     counts = np.bincount(roster.codes.ravel(), minlength=len(roster.names))
     by_count = sorted(zip(counts.tolist(), roster.names, strict=True), key=_spelling_rank)
     spelling = {name.casefold(): name for name in [*(name for _, name in by_count), *known]}
@@ -104,20 +115,21 @@ def _by_id(roster: Roster, rows: pd.DataFrame, log: Log, known: pd.DataFrame | N
 def note_look_alikes(roster: Roster, time: NDArray[np.float64], log: Log) -> None:
     """Point out similar names that never meet, and in a league never play at the same time."""
     keys = [key(_AFFIXES.sub("", name)) or name for name in roster.names]
+    repeated = {spelled for spelled, count in Counter(keys).items() if count > 1}
     twins = defaultdict(list)
-    for code, spelled in enumerate(keys):
-        twins[spelled].append(code)
+    for code in compress(range(len(keys)), map(repeated.__contains__, keys)):
+        twins[keys[code]].append(code)
     pairs = {pair for codes in twins.values() for pair in combinations(codes[:5], 2)}
     few = len(keys) <= _FEW_TEAMS
     for step in (1, -1) if few else ():  # a slip leaves either the start or the end in place
         order = sorted(range(len(keys)), key=lambda code: keys[code][::step])
         pairs |= {(min(pair), max(pair)) for pair in pairwise(order)}
-    if not pairs:
-        return
-    home, away = roster.codes
-    met = set(pd.unique(np.minimum(home, away) * len(keys) + np.maximum(home, away)).tolist())
-    alike = [(a, b) for a, b in sorted(pairs) if a * len(keys) + b not in met]
-    alike = [(a, b) for a, b in alike if _similar(keys[a], keys[b])]
+    alike = [(a, b) for a, b in sorted(pairs) if not few or _similar(keys[a], keys[b])]
+    if alike:
+        home, away = roster.codes
+        meetings = np.minimum(home, away) * len(keys) + np.maximum(home, away)
+        met = np.isin([a * len(keys) + b for a, b in alike], meetings)
+        alike = list(compress(alike, ~met))
     if few and np.ptp(time) > 0:
         alike = [pair for pair in alike if not _coincide(roster, time, pair)]
     if alike:
@@ -127,6 +139,8 @@ def note_look_alikes(roster: Roster, time: NDArray[np.float64], log: Log) -> Non
 
 def _similar(one: str, other: str) -> bool:
     if re.findall(r"\d+", one) != re.findall(r"\d+", other):
+        return False
+    if len(set(one) ^ set(other)) > 5:  # a quick way to rule out most pairs
         return False
     return SequenceMatcher(None, one, other).ratio() >= _SIMILAR
 

@@ -58,6 +58,7 @@ SCORES = _words(
     "tore gol goles gols golos reti buts doelpunten mal placar sets setswon runs runsscored "
     "points pts punkte punti puntos g maps frames legs games result s"
 )
+WINS = _words("win wins won winner")
 IDS = ("id", "apiid")
 
 # Pairs of headings that the marks do not explain.
@@ -101,7 +102,7 @@ SINGLES = {
     ),
     "outcome": _words(
         "outcome ftr result res ftresult fulltimeresult matchresult winner winnername winningteam "
-        "matchwinner scorewinner wonby victor homewin homewins homewon hometeamwins homeresult "
+        "matchwinner scorewinner wonby victor homeresult "
         "win won wl 1x2 resultado resultat esito sieger preference preferred choice vote verdict"
     ),
     "draw": _words("draw tie isdraw istie drawn tied winnertie"),
