@@ -20,9 +20,11 @@ _HOMES = {
     "models.rates": ["Rates"],
     "models.schedule": ["round_robin"],
     "models.thurstone": ["Lagged", "Thurstone"],
+    "presentation.report": ["report"],
     "storage": ["load", "save"],
     "studies.backtest": ["backtest"],
     "studies.bootstrap": ["BootstrapTest", "bootstrap_test"],
+    "studies.checks": ["held_out", "predictive_check"],
     "studies.diagnostics": ["diagnose", "geweke", "heidelberger_welch"],
     "studies.growing": ["growing_fits"],
     "studies.paper": ["Reproduction", "reproduce"],
@@ -31,10 +33,12 @@ _HOMES = {
     "studies.table": ["Points", "home_share", "kendall_tau", "league_table"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-__all__ = sorted(_HOME_OF)
+__all__ = sorted([*_HOME_OF, "plots"])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module(f"{__name__}.presentation.plots")
     if name not in _HOME_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOME_OF[name]}"), name)

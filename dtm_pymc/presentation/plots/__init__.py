@@ -1,0 +1,27 @@
+"""The report's figures. Each function returns a Plotly figure, to show, restyle or save."""
+
+from dtm_pymc.presentation.plots.chains import ess, rank, trace
+from dtm_pymc.presentation.plots.field import em_path, goals, transitions
+from dtm_pymc.presentation.plots.forecasts import forecasts, positions
+from dtm_pymc.presentation.plots.parameters import posteriors, profiles
+from dtm_pymc.presentation.plots.scores import calibration, cumulative, differences, predictive
+from dtm_pymc.presentation.plots.teams import abilities, ranking
+
+__all__ = [
+    "abilities",
+    "calibration",
+    "cumulative",
+    "differences",
+    "em_path",
+    "ess",
+    "forecasts",
+    "goals",
+    "positions",
+    "posteriors",
+    "predictive",
+    "profiles",
+    "rank",
+    "ranking",
+    "trace",
+    "transitions",
+]

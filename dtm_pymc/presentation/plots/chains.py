@@ -1,0 +1,56 @@
+"""ArviZ's own plots of the draws, for the variables that behave worst."""
+
+import warnings
+from typing import Any
+
+import plotly.graph_objects as go
+import xarray as xr
+
+from dtm_pymc.presentation.plots import style
+from dtm_pymc.studies.checks import worst_variables
+
+PANEL = 210  # pixels
+
+
+def trace(draws: Any, *, worst: int = 4) -> go.Figure:
+    """Each chain's draws in order, by ArviZ's ``plot_trace``.
+
+    Parameters
+    ----------
+    draws
+        Anything that `diagnose` takes, such as a posterior or the result of ``smooth``.
+    worst
+        How many variables to show, from the top of its table.
+
+    Examples
+    --------
+    >>> trace(fit.smooth(method="metropolis"))
+    """
+    figure = _arviz("plot_trace", worst_variables(draws, worst))
+    return figure.update_traces(line_width=1, opacity=0.75)
+
+
+def rank(draws: Any, *, worst: int = 4) -> go.Figure:
+    """How far each chain's ranks are from uniform, by ``plot_rank``. Arguments as for `trace`."""
+    return _arviz("plot_rank", worst_variables(draws, worst))
+
+
+def ess(draws: Any, *, worst: int = 4) -> go.Figure:
+    """Effective size across the quantiles, by ``plot_ess``. Arguments as for `trace`."""
+    return _arviz("plot_ess", worst_variables(draws, worst))
+
+
+def _arviz(plot: str, variables: xr.Dataset) -> go.Figure:
+    import arviz_plots
+
+    named = variables.rename({name: style.plain(name) for name in variables})
+    colours = [style.colour(chain) for chain in range(variables.sizes["chain"])]
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # ArviZ's, from xarray
+        collection = getattr(arviz_plots, plot)(
+            xr.DataTree.from_dict({"posterior": named}), backend="plotly", col_wrap=2,
+            **({} if plot == "plot_ess" else {"color": colours}),
+        )  # fmt: skip
+    figure = collection.viz["figure"].item()
+    figure.layout.template, figure.layout.width = style.TEMPLATE, None
+    figure.update_layout(height=PANEL * -(-len(named) // 2) + 50, showlegend=False)
+    return figure.update_annotations(font={"size": 12, "color": style.INK})

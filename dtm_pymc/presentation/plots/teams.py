@@ -1,0 +1,109 @@
+"""Who is strong, and when."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import xarray as xr
+
+from dtm_pymc.errors import InputError
+from dtm_pymc.models.base import Fit
+from dtm_pymc.models.thurstone.options import require_count, require_one_of
+from dtm_pymc.presentation.plots import style
+from dtm_pymc.studies.checks import interval
+
+MOST_TIMES = 240  # points on a path
+LEADERS = 4  # paths drawn by default
+
+
+def ranking(fit: Fit, at: Any = None, *, average: bool = False, top: int = 30) -> go.Figure:
+    """Abilities, strongest first, with 95% intervals from their quasi standard errors.
+
+    Parameters
+    ----------
+    at, average
+        As for ``fit.ranking``.
+    top
+        The most teams to show.
+
+    Examples
+    --------
+    >>> ranking(fit, average=True).show()
+    """
+    style.require(fit, Fit, "a fit")
+    require_count("top", top)
+    table = fit.ranking(at, average=average).head(top)
+    lower, upper = interval(table["ability"].to_numpy(), table["qse"].to_numpy())
+    title = "Mean ability over the season" if average else "Ability"
+    return style.caterpillar(table["ability"], lower, upper, title)
+
+
+def abilities(
+    fit: Fit,
+    teams: Sequence[str] | None = None,
+    times: Any = None,
+    *,
+    filtered: bool = False,
+    part: str = "mean",
+) -> go.Figure:
+    """Ability paths, with 95% bands where the model has them.
+
+    Parameters
+    ----------
+    teams
+        By default, the four strongest now.
+    times
+        Dates or rounds; by default up to 240 of those played.
+    filtered
+        Use only the results up to each time.
+    part
+        ``"mean"``; or, for a Markov random field, ``"attack"`` or ``"defence"``.
+
+    Examples
+    --------
+    >>> abilities(fit, ["Werder Bremen", "Hamburger SV"])
+    """
+    style.require(fit, Fit, "a fit")
+    if fit.matches.clock == "none":
+        raise InputError("These matches have no dates or rounds, so abilities have no paths.")
+    teams = list(fit.ranking().index[:LEADERS]) if teams is None else teams
+    paths = fit.abilities(teams, spaced(fit) if times is None else times, filtered=filtered)
+    require_one_of("part", part, tuple(name for name in paths if name != "sd"))
+
+    y = "Ability" if part == "mean" else f"{part.capitalize()}, in goals a match"
+    figure = style.blank(420, "Round" if fit.matches.clock == "round" else None, y)
+    for i in range(paths.sizes["team"]):
+        figure.add_traces(_path(paths.isel(team=i), part, i))
+    figure.update_layout(hovermode="x unified", showlegend=True).update_xaxes(showgrid=False)
+    return figure.update_yaxes(zeroline=True, hoverformat=".2f")
+
+
+def spaced(fit: Fit, most: int = MOST_TIMES) -> np.ndarray:
+    """Up to ``most`` of the dates or rounds played, spread from the first to the last."""
+    times = fit.matches.played.frame["time"].unique()
+    if len(times) > most:
+        times = times[np.unique(np.searchsorted(times, np.linspace(times[0], times[-1], most)))]
+    return fit.matches.labels(times)
+
+
+def _path(path: xr.Dataset, part: str, position: int) -> list[go.Scatter]:
+    """One team's band and line, in a legend group numbered by ``position``."""
+    x, y = style.times_of(path.indexes["time"]), path[part].to_numpy()
+    shade = style.colour(position)
+    shared = {"name": style.plain(path["team"].item()), "legendgroup": str(position)}
+    mode = "lines" if len(x) > 1 else "markers"
+    line = go.Scatter(x=x, y=y, mode=mode, line={"color": shade, "width": 2.2}, **shared)
+    lower, upper = interval(y, path["sd"].to_numpy())
+    known = np.flatnonzero(np.isfinite(lower))
+    if part != "mean" or not len(known):
+        return [line]
+    # A polygon for each spell in the league, so that no band bridges the seasons away.
+    spells = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
+    band = go.Scatter(
+        x=np.concatenate([[*x[s], *x[s[::-1]], x[s[0]]] for s in spells]),
+        y=np.concatenate([[*upper[s], *lower[s[::-1]], np.nan] for s in spells], dtype=np.float32),
+        mode="none", fill="toself", fillcolor=style.faded(shade), hoverinfo="skip",
+        showlegend=False, **shared,
+    )  # fmt: skip
+    return [band, line]
