@@ -37,6 +37,11 @@ def _spellings(marks: tuple[str, ...], stems: tuple[str, ...]) -> dict[str, int]
                 continue
             forms = [mark + word, word + mark]
             if word:
+                forms += [
+                    f"{when}{mark}{team}{word}"
+                    for when in ("ft", "fulltime")
+                    for team in ("", "team")
+                ]
                 for owner in (*_OWNERS, "teams", "club", "model", "p"):
                     forms += [mark + owner + word, owner + mark + word]
                     forms += [word + mark + owner, word + owner + mark, owner + word + mark]

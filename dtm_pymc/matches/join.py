@@ -95,7 +95,7 @@ def _by_rounds(
     listed = [slot in first for slot in zip(old.rounds.tolist(), *old_teams.tolist(), strict=True)]
     numbers, counts = np.unique(old.season[listed], return_counts=True)
     inside = old.season == old.current_season
-    found = numbers[2 * counts > min(len(first), np.count_nonzero(inside))]
+    found = numbers[2 * counts > min(len(first), int(inside.sum()))]
     if len(found):
         return (found[0] if season.any() else found[-1]) + season
     opening = np.fmin.reduce(old.rounds[inside])

@@ -24,8 +24,12 @@ VENUES = dict.fromkeys(["home", "h", "vs", "true", "1"], "home")
 VENUES |= dict.fromkeys(["away", "a", "road", "@", "at", "false", "0"], "away")
 VENUES |= dict.fromkeys(["neutral", "n"], "neutral")
 
+_WHO = ("name", *usual.CLUBS, *(word for word in usual.INDIVIDUALS if len(word) > 1))
+_POINTS = ("1", "0", "0.5", "0,5", "1.0", "0.0")
 _SYNONYMS = {"result": "outcome", "home_team": "home", "away_team": "away", "visitor": "away"}
 _SYNONYMS |= {"home_goals": "home_score", "away_goals": "away_score"}
+_GO_TOGETHER = {"season": ["season", "year"], "date": ["date", "month", "day"]}
+_GO_TOGETHER |= {role: ["home_score", "away_score"] for role in ("home_score", "away_score")}
 _SETTLE = "with columns={{{0!r}: ...}} or --column {0}=..."
 
 
@@ -61,7 +65,10 @@ def read_choices(columns: Choices | None) -> dict[str, str | None]:
             role, heading = str(heading), role
         if not _is_role(role):
             raise InputError(f"Unknown role {role!r}; choose from {', '.join(ROLES)}.")
-        choices[_SYNONYMS.get(role, role)] = None if heading in (None, "") else text(heading)
+        role = _SYNONYMS.get(role, role)
+        choices[role] = None if heading in (None, "") else text(heading)
+        if role in _SIDES and not choices[role]:
+            raise InputError(f"The role {role!r} needs a column.")
     return choices
 
 
@@ -88,23 +95,31 @@ def find_layout(table: pd.DataFrame, choices: Choices, hints: Choices) -> Layout
     headings = list(table.columns)
     roles = {role: _heading(headings, name) for role, name in choices.items() if name}
     if set(CORE) <= set(headings):
-        own = {role: role for role in CORE if role not in choices}
-        if "season_given" in headings:
-            own["season"] = "season_given"
-        return Layout(own | roles, usual.HOME_AWAY, home_first=True)
-    refused = {role for role, name in choices.items() if not name}
-    if "season" in refused:
-        refused.add("year")
-    sides = _find_teams(table, roles, hints)
+        # A `Matches.frame` read again. Its other columns get no roles, so that nothing changes.
+        season = {"season": "season_given"} if "season_given" in headings else {}
+        layout = Layout({role: role for role in CORE} | season | roles, usual.HOME_AWAY, True)
+    else:
+        layout = _recognised(table, roles, hints)
+    for role in [role for role, name in choices.items() if not name]:
+        for dropped in _GO_TOGETHER.get(role, [role]):
+            layout.roles.pop(dropped, None)
+    return layout
+
+
+def _recognised(table: pd.DataFrame, roles: dict[str, str], hints: Choices) -> Layout:
+    headings = list(table.columns)
+    hinted = {role: name for role, name in hints.items() if role in ROLES and name in headings}
+    if not roles and not find.find_teams(headings):
+        roles = {role: str(hinted[role]) for role in _SIDES if role in hinted}
+    sides = _find_teams(table, roles)
     layout = Layout(roles, sides, headings.index(roles["home"]) < headings.index(roles["away"]))
     for role in _ORDERS.keys() & roles.keys():
         roles["score"], layout.score_reversed = roles.pop(role), _ORDERS[role]
     for step in (_find_scores, _find_singles, _find_by_content):
         step(table, layout)
-    for role, name in hints.items():
-        if role in ROLES and name in _free(table, roles):
-            roles.setdefault(role, str(name))
-    layout.roles = {role: heading for role, heading in roles.items() if role not in refused}
+    for group in (["home_score", "away_score"], *([role] for role in usual.SINGLES)):
+        if all(role not in roles and hinted.get(role) in _free(table, roles) for role in group):
+            roles |= {role: str(hinted[role]) for role in group}
     return layout
 
 
@@ -119,7 +134,7 @@ def _free(table: pd.DataFrame, roles: Mapping[str, str]) -> list[str]:
     return [heading for heading in table.columns.tolist() if heading not in roles.values()]
 
 
-def _find_teams(table: pd.DataFrame, roles: dict[str, str], hints: Choices) -> usual.Sides:
+def _find_teams(table: pd.DataFrame, roles: dict[str, str]) -> usual.Sides:
     sides = None
     if "loser" in roles or ("winner" in roles and not find.find_teams(_free(table, roles))):
         sides = usual.WINNER_LOSER
@@ -139,15 +154,13 @@ def _find_teams(table: pd.DataFrame, roles: dict[str, str], hints: Choices) -> u
             continue
         free = _free(table, roles)
         options = found[side] if found else find.marked(free, marks, usual.NAMES)
-        options = [h for h in options if h in free] or [h for h in free if h == hints.get(role)]
+        options = [h for h in options if h in free]
         if not options:
             raise InputError(
                 f"no column is recognised as the {role} team among {listing(free, 12) or 'none'}; "
                 f"name it {_SETTLE.format(role)}"
             )
         roles[role] = _one_team_column(table, role, options)
-    if "home" in hints and "winner" in hints and roles["home"] == hints["winner"]:
-        return usual.WINNER_LOSER
     return sides
 
 
@@ -155,7 +168,8 @@ def _one_team_column(table: pd.DataFrame, role: str, options: list[str]) -> str:
     """Names rather than numbers. Two columns of names must agree on who is who."""
     if len(options) > 1:
         options = [h for h in options if not holds(table[h], number)] or options[:1]
-        options = [h for h in options if "country" not in key(h)] or options
+        # "Host" or "host country" beside "home team" says where, not who.
+        options = [h for h in options if any(word in key(h) for word in _WHO)] or options
     for other in options[1:]:
         both = table[[options[0], other]].dropna().astype(str).drop_duplicates()
         if len(both) > 1.2 * both.nunique().min():
@@ -222,6 +236,8 @@ def _find_singles(table: pd.DataFrame, layout: Layout) -> None:
         if twin in table and role != "status" and not table[twin].equals(table[options[0]]):
             raise _ambiguous(role, [options[0], twin])
         roles[role] = options[0]
+    if "score" in roles and holds(table[roles["score"]], _POINTS.index):
+        roles.setdefault("outcome", roles.pop("score"))  # as in chess, the first side's points
 
 
 def _find_by_content(table: pd.DataFrame, layout: Layout) -> None:
@@ -230,16 +246,22 @@ def _find_by_content(table: pd.DataFrame, layout: Layout) -> None:
     def claim(role: str, names: Sequence[str] | None, test: Callable[[str], Any]) -> None:
         if role not in roles:
             free = _free(table, roles)
-            options = free if names is None else find.named(free, names)
+            unrelated = re.compile("birth|dob|born|updated|created|modified")
+            options = [h for h in free if not unrelated.search(key(h))]
+            options = options if names is None else find.named(free, names)
             options = [heading for heading in options if holds(table[heading], test)]
             if names is None and len(options) > 1:
                 raise _ambiguous(role, options)
             if options:
                 roles[role] = options[0]
 
+    if "score" in roles and holds(table[roles["score"]], _POINTS.index):
+        roles.setdefault("outcome", roles.pop("score"))  # as in chess, the first side's points
+
     claim("year", usual.YEAR, str)
-    if "year" in roles and "date" not in roles and len(find.named(table, ["month", "day"])) == 2:
-        roles["month"], roles["day"] = find.named(table, ["month", "day"])
+    parts = find.listed_pair(_free(table, roles), [("month", "day")])
+    if parts and "year" in roles and "date" not in roles:
+        roles["month"], roles["day"] = parts
     else:
         claim("date", usual.MAYBE_DATE, _any_date)
         claim("date", None, _written_date)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from io import IOBase
 from pathlib import Path
 from typing import Any, cast
 
@@ -113,7 +114,7 @@ def gather(source: Source, options: Options, log: Log) -> pd.DataFrame:
 
 
 def _tables(source: Any, options: Options, log: Log) -> Iterator[tuple[str, pd.DataFrame]]:
-    single = isinstance(source, str | os.PathLike | pd.DataFrame | Matches | dict | bytes)
+    single = isinstance(source, str | os.PathLike | pd.DataFrame | Matches | dict | bytes | IOBase)
     for item in source if not single and isinstance(source, Iterable) else [source]:
         if isinstance(item, Matches | pd.DataFrame):
             with log.within("DataFrame"):

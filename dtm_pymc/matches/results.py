@@ -1,6 +1,7 @@
 """Scores and outcomes, and the words that stand in for them."""
 
 import re
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,11 @@ NORMAL, UNPLAYED, RETIRED, LIVE, WALKOVER, CANCELLED, ABANDONED = range(7)
 SET_ASIDE = {WALKOVER: "walkover", CANCELLED: "cancelled", ABANDONED: "abandoned"}
 _STATES = {
     UNPLAYED: "postponed|postp|ppd|pst|pp|p|scheduled|timed|notstarted|ns|upcoming|fixture|"
-    "unplayed|notplayed|pending|preview|vs?|xx",
+    "unplayed|notplayed|pending|preview|vs?|xx|verlegt|rinviata|aplazado",
     RETIRED: "retired|ret|retd|def|default|defaulted|disqualified|dq",
     LIVE: "live|inplay|inprogress|paused|halftime|suspended|susp|interrupted",
     WALKOVER: "walkover|wo|bye",
-    CANCELLED: "cancell?ed|canc?|void|voided|annulled|noresult|nocontest|nr",
+    CANCELLED: "cancell?ed|canc?|void|voided|annulled|noresult|nocontest|nr|abgesagt",
     ABANDONED: "(playedand)?(abandoned|unfinished)|aban|abd|abn|aa",
 }
 _STATE = re.compile("(?:match|game|status)?(?:{})".format(
@@ -40,6 +41,7 @@ _DATE = re.compile(
     r"\d+([-/.])\d+\1\d+( .*)?|\d+[-/. ]+[^\W\d]{3,4}\.?([-/ ]\d+)?|[^\W\d]{3}[-/. ]+\d+"
     r"|[34]\d{4}|\d+:\d\d:\d\d|\d+/\d+|\d+月\d+日"
 )
+_SAMPLE = 500  # rows
 _NO_SCORE = (np.nan, np.nan)
 
 
@@ -55,7 +57,7 @@ class Results(NamedTuple):
 def read_results(table: pd.DataFrame, layout: Layout, log: Log) -> Results:
     """Combine whatever the table has: two scores, one score, an outcome, a status, a winner."""
     roles = layout.roles
-    home, away, state = _scores(table, layout)
+    home, away, state = _scores(table, layout, log)
     if "status" in roles:
         state = np.maximum(state, convert(table[roles["status"]], _state, np.int8))
     if "played" in roles:
@@ -93,7 +95,7 @@ def _state(cell: str) -> int:
     return int(str(found.lastgroup)[1:]) if found else NORMAL
 
 
-def _scores(table: pd.DataFrame, layout: Layout) -> tuple[Floats, Floats, States]:
+def _scores(table: pd.DataFrame, layout: Layout, log: Log) -> tuple[Floats, Floats, States]:
     roles = layout.roles
     if "home_score" in roles:
         (home, one), (away, other) = (_side(table[roles[f"{s}_score"]]) for s in ("home", "away"))
@@ -102,7 +104,7 @@ def _scores(table: pd.DataFrame, layout: Layout) -> tuple[Floats, Floats, States
     if column is None or not ("score" in roles or _has_scores(column)):
         nothing = np.full(len(table), np.nan)
         return nothing, nothing, np.full(len(table), NORMAL, np.int8)
-    first, second, state = convert(column, _whole_score).T
+    first, second, state = convert(_without_kick_offs(column, log), _whole_score).T
     if layout.order_in_doubt and (np.abs(first - second) > 0).any():
         raise InputError(
             f"the away team is listed first, so the scores in {column.name!r} could be either way "
@@ -111,6 +113,16 @@ def _scores(table: pd.DataFrame, layout: Layout) -> tuple[Floats, Floats, States
         )
     home, away = (second, first) if layout.score_reversed else (first, second)
     return home, away, state.astype(np.int8)
+
+
+def _without_kick_offs(column: pd.Series, log: Log) -> pd.Series:
+    """Some sites show 15:30 until there is a score. In handball that is one, and so is 31:28."""
+    codes, texts = distinct(column)
+    times = np.array([bool(re.fullmatch(r"(1\d|2[0-3]):[0-5]\d", cell)) for cell in texts])
+    if not times.any() or any(re.search(r"\d\d:\d\d", c) for c in compress(texts, ~times)):
+        return column
+    log.note_rows(column.index, times[codes], "a time of day in place of a score, so a fixture")
+    return column.mask(times[codes])
 
 
 def _has_scores(column: pd.Series) -> bool:
@@ -144,25 +156,23 @@ def _whole_score(cell: str) -> tuple[float, float, int]:
             "looks like a score that a spreadsheet turned into a date; "
             "format the column as text and enter the scores again"
         )
-    if re.fullmatch(r"(1\d|2[0-3]):[0-5][05]", cell):  # a kick-off time, until there is a score
-        raise ValueError("could be a score or a time of day; write 21-15, or leave it empty")
     bare = _REMARK.sub(" ", cell.replace("1/2", "0.5")).replace("½", ".5")
     bare = re.sub(r"(?<!\d)\.5", "0.5", re.sub(r"(?<=\d),(?=\d+[-:])(?!5[-:])", " ", bare))
     pairs = [[float(side.replace(",", ".")) for side in pair] for pair in _PAIR.findall(bare)]
     rest = _PAIR.sub("", bare)
-    if state := _state(rest):
-        return *_NO_SCORE, state if state != UNPLAYED else _refuse_score()
+    if (state := _state(rest)) > UNPLAYED:
+        return *_NO_SCORE, state
     if re.match(r" *[-\u2212]\d", bare) or re.search(r"\d ?[-:] ?-\d", bare):
         raise ValueError("is not a score: it is negative")
     if not pairs or re.search(r"\d", rest) or (len(pairs) > 1 and key(rest)):
-        _refuse_score()
+        raise ValueError("is not a score such as 2-1")
     if len(pairs) > 1:
         return sum(a > b for a, b in pairs), sum(a < b for a, b in pairs), NORMAL
-    return pairs[0][0], pairs[0][1], NORMAL
-
-
-def _refuse_score() -> int:
-    raise ValueError("is not a score such as 2-1")
+    # After W or L, some sites put the winner's score first, whoever won.
+    first, second = (
+        sorted(pairs[0], reverse=key(rest) == "w") if key(rest) in ("w", "l") else pairs[0]
+    )
+    return first, second, NORMAL
 
 
 def _stated(
@@ -175,16 +185,22 @@ def _stated(
     state = np.array([_state(cell) for cell in texts], np.int8)
     blank = np.array([is_missing(cell) or not key(cell) for cell in texts]) | (state > NORMAL)
     meanings = _outcome_words(layout)
-    if not (scored | blank[codes]).all():
-        seen = {cell.lower() for cell, skip in zip(texts, blank, strict=True) if not skip}
-        meanings |= _outcome_codes(seen, column, layout)
-    sign = np.array(
-        [meanings.get(cell.lower(), meanings.get(key(cell), np.nan)) for cell in texts]
-    )[codes]
-
-    if (np.isnan(sign) & ~scored).any():
-        for role, value in (("home", 1.0), ("away", -1.0)):
-            sign = np.where(_same_names(column, table[roles[role]]), value, sign)
+    draws = np.array([meanings.get(key(cell)) == 0 for cell in texts])
+    # Names go first, since a team may be called A or 1.
+    by_name = _winners_named(table.iloc[:_SAMPLE], roles)
+    named = ~np.isnan(by_name)
+    coded = "win" not in key(roles["outcome"]) and set(texts) <= {"H", "D", "A", ""}
+    if not coded and named.any() and (named | (blank | draws)[codes[:_SAMPLE]]).all():
+        sign = _winners_named(table, roles)
+        sign[np.isnan(sign) & draws[codes]] = 0
+    else:
+        if not (scored | blank[codes]).all():
+            seen = {cell.lower() for cell in compress(texts, ~blank)}
+            meanings |= _outcome_codes(seen, column, layout)
+        signs = [meanings.get(cell.lower(), meanings.get(key(cell), np.nan)) for cell in texts]
+        sign = np.array(signs)[codes]
+        if named.any() and np.isnan(sign[:_SAMPLE][named]).all():  # one of the names is misspelt
+            sign = np.where(np.isnan(sign), _winners_named(table, roles), sign)
     if (unread := np.isnan(sign) & ~scored & ~blank[codes]).any():
         raise cell_error(column, unread, "is not home, draw, away or the name of either side")
     if "away_won" in roles:
@@ -192,13 +208,16 @@ def _stated(
     return sign, state[codes]
 
 
-def _same_names(column: pd.Series, teams: pd.Series) -> NDArray[np.bool_]:
+def _winners_named(table: pd.DataFrame, roles: dict[str, str]) -> Floats:
+    """The sign of each result whose outcome is the name of one side."""
     numbers: dict[str, int] = {}
-    one, other = (
-        convert(names, lambda name: numbers.setdefault(name.casefold(), len(numbers)), int)
-        for names in (column, teams)
+    winner, home, away = (
+        convert(
+            table[roles[role]], lambda name: numbers.setdefault(name.casefold(), len(numbers)), int
+        )
+        for role in ("outcome", "home", "away")
     )
-    return one == other
+    return np.select([winner == home, winner == away], [1.0, -1.0], np.nan)
 
 
 def _outcome_words(layout: Layout) -> dict[str, float]:

@@ -129,7 +129,7 @@ def _check_no_result(lone: pd.DataFrame, layout: Layout, from_pandas: bool) -> N
 
 
 def _dates(table: pd.DataFrame, roles: dict[str, str], options: Options, log: Log) -> Days:
-    if "day" in roles:
+    if {"year", "day"} <= roles.keys():
         year, month, day = (convert(table[roles[r]], str, object) for r in ("year", "month", "day"))
         column = pd.Series(year + "-" + month + "-" + day, table.index, name="year-month-day")
     elif "date" in roles:

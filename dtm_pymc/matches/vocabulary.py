@@ -49,7 +49,7 @@ SIDES = (
 )
 
 # What follows or precedes the mark of a side. The empty stem is the mark alone: "Home".
-CLUBS = _words("team club side squad mannschaft verein equipe equipo squadra time ploeg lag")
+CLUBS = _words("team club side squad mannschaft verein equipe equipo squadra ploeg lag")
 INDIVIDUALS = _words("player p model competitor contestant fighter item option system bot spieler")
 NAMES = ("name", *CLUBS, *INDIVIDUALS, "", "neutral", "tie", "country", "abbr", "code")
 SCORES = _words(
@@ -110,11 +110,11 @@ SINGLES = {
         "neutral isneutral neutralvenue neutralsite neutralground neutralfield neutralcourt "
         "neutrallocation stadiumneutral neutro neutre"
     ),
-    "status": _words("status matchstatus gamestatus statusshort state comment notes note remarks"),
+    "status": _words("status matchstatus gamestatus statusshort comment notes note remarks"),
 }
 # These take a role only if what they hold fits it.
 MAYBE_DATE = _words("day time timestamp tstamp kickoff kickofftime starttime start when played")
-MAYBE_ROUND = _words("time t day month gameday event")
+MAYBE_ROUND = _words("time t day daynum month gameday event")
 YEAR = _words("year yr jahr anno ano annee")
 VENUE = _words("venue location loc wloc site homeaway ha homeoraway ground ishome athome washome")
 AT_HOME = _words("homeice homecourt homefield homeground homeadvantage homeadv athome")

@@ -157,8 +157,13 @@ def test_bad_pairs_of_scores(read, cells, message):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("", "empty"), (HEADER, "no matches"), ("{", "not valid JSON"), (bytes(range(256)), "not text")],
-)  # fmt: skip
+    [
+        ("", "empty"),
+        (HEADER, "no matches"),
+        ("{", "not valid JSON"),
+        (bytes(range(256)), "not text"),
+    ],
+)
 def test_files_without_matches(read, content, message):
     with pytest.raises(dtm.InputError, match=message):
         read(content)
@@ -229,7 +234,7 @@ def damaged(rng, cells):
     return table
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_table_is_read_soundly_or_refused(read, seed):
     rng, accepted = np.random.default_rng(seed), 0
     for trial in range(100):

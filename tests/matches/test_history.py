@@ -128,7 +128,7 @@ def test_a_result_replaces_its_fixture_once(read):
     assert_frame_equal(once.extend(late).frame, once.frame)
     corrected = once.extend(late.assign(score="3-0"))
     assert corrected.played.frame["home_score"].tolist() == [1, 3]
-    assert "corrected" in corrected.notes[-1]
+    assert "corrected: 1" in corrected.notes[-1]
     with pytest.raises(dtm.InputError, match="B against A has no date"):
         history.extend(late.drop(columns="date"))
 

@@ -34,10 +34,14 @@ def table(header, row, results=("H", "D", "A")):
         ("schedule_date,team_home,score_home,score_away,team_away", "{d},{h},{x},{y},{a}"),
         ("date,team1,team2,proj_score1,proj_score2,score1,score2", "{d},{h},{a},1.5,1.1,{x},{y}"),
         ("kickoff_time,team_a,team_a_score,team_h,team_h_score", "{d}T19:00:00Z,{a},{y},{h},{x}"),
-        ("date,home_club_name,away_club_name,home_club_goals,away_club_goals", "{d},{h},{a},{x},{y}"),
-        ("date,home_team_name,away_team_name,home_team_goal_count,away_team_goal_count", "{d},{h},{a},{x},{y}"),
+        ("date,home_club_name,away_club_name,home_club_goals,away_club_goals",
+         "{d},{h},{a},{x},{y}"),
+        ("date,home_team_name,away_team_name,home_team_goal_count,away_team_goal_count",
+         "{d},{h},{a},{x},{y}"),
         ("GAME_DATE_EST,HOME_TEAM_ID,VISITOR_TEAM_ID,PTS_home,PTS_away", "{d},{h},{a},{x},{y}"),
-        ("fixture.date,teams.home.name,teams.away.name,goals.home,goals.away", "{d},{h},{a},{x},{y}"),
+        ("fixture.date,teams.home.name,teams.away.name,goals.home,goals.away",
+         "{d},{h},{a},{x},{y}"),
+        ("Date,Home,Away,Full Time Home Goals,Full Time Away Goals", "{d},{h},{a},{x},{y}"),
         ("Datum;Heim;Gast;Ergebnis", "{d};{h};{a};{x}:{y} (0:0)"),
         ("Datum;Heimmannschaft;Gastmannschaft;Tore Heim;Tore Gast", "{d};{h};{a};{x};{y}"),
         ("Fecha,Local,Visitante,Goles Local,Goles Visitante", "{d},{h},{a},{x},{y}"),
@@ -70,6 +74,7 @@ def test_scores_under_usual_names(read, header, row):
         ("White,Black,Result", ["1-0", "1/2-1/2", "0-1"], False),
         ("White,Black,Result", ["1-0", "½-½", "0-1"], False),
         ("model_a,model_b,winner", ["model_a", "tie (bothbad)", "model_b"], True),
+        ("White,Black,Score", ["1", "0.5", "0"], False),
         ("left,right,winner", ["left", "tie", "right"], True),
         ("R_fighter,B_fighter,Winner", ["Red", "Draw", "Blue"], True),
         ("player1,player2,winner", ["player1", "tie", "player2"], True),
@@ -98,6 +103,16 @@ def test_a_flag_for_each_outcome(read, header, rows):
 def test_codes_that_could_mean_anything_are_refused(read, header):
     with pytest.raises(dtm.InputError, match="do not say who won"):
         read(table(header, "{h},{a},{r}", "102"))
+
+
+def test_a_winners_name_is_not_taken_for_a_code(read):
+    frame = read("home,away,winner\nA,D,A\nA,D,D\nH,A,A\nA,H,H\nA,H,draw").frame
+    assert frame["outcome"].tolist() == ["home", "away", "away", "away", "draw"]
+    assert read("home,away,result\nA,B,A").frame["outcome"].tolist() == ["away"]
+    assert read("player1,player2,winner\n2,1,1\n1,3,1").frame["outcome"].tolist() == [
+        "away",
+        "home",
+    ]
 
 
 def test_one_score_with_the_visitor_first_needs_a_word(read):
@@ -150,6 +165,16 @@ def test_unplayed_rows_are_fixtures_and_never_draws(read):
     assert matches.set_aside == {"cancelled": 1, "abandoned": 1}
 
 
+def test_a_kick_off_time_is_no_score_except_in_handball(read):
+    assert len(read("home,away,score\nA,B,2:1\nB,A,15:30").fixtures) == 1
+    assert read("home,away,score\nA,B,31:28\nB,A,15:30").frame["away_score"].tolist() == [28, 30]
+
+
+def test_a_loss_written_with_the_winners_score_first(read):
+    frame = read('team,opponent,result\nA,B,"L 5-3"\nA,C,W 2-1\nA,D,L 0-1').frame
+    assert frame["home_score"].tolist() == [3, 2, 0]
+
+
 def test_the_score_overrules_a_result_with_a_note(read):
     matches = read("home,away,score,result\nA,B,2-1,A\nB,A,,H\n")
     assert matches.frame["outcome"].tolist() == ["home", "home"]
@@ -165,8 +190,12 @@ def test_rounds(read, label):
 
 @pytest.mark.parametrize(
     ("heading", "cells"),
-    [("neutral", ["FALSE", "TRUE", ""]), ("home.ice", "101"), ("location", ["Home", "Neutral", "Home"])],
-)  # fmt: skip
+    [
+        ("neutral", ["FALSE", "TRUE", ""]),
+        ("home.ice", "101"),
+        ("location", ["Home", "Neutral", "Home"]),
+    ],
+)
 def test_neutral_venues(read, heading, cells):
     frame = read(table(f"home,away,score,{heading}", "{h},{a},{x}-{y},{r}", cells)).frame
     assert frame["neutral"].tolist() == [False, True, False]

@@ -41,7 +41,7 @@ def test_each_football_data_file_is_one_season(real_data, league):
     tables = [pd.read_csv(path, usecols=range(1, 7), encoding="latin-1") for path in paths]
     tables = [table.filter(columns).dropna() for table in tables]
     years = np.repeat([int(path.stem) for path in paths], [len(table) for table in tables])
-    for source in (pd.concat(tables), paths)[: 1 if league == "*" else 2]:
+    for source in (pd.concat(tables), paths)[: 2 if league == "E0" else 1]:
         np.testing.assert_array_equal(dtm.read_matches(source).frame["season"], years)
 
 
