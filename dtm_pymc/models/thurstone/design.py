@@ -64,7 +64,7 @@ def _terms(process: Process, rows: Rows) -> Terms:
     return Terms(
         row=row,
         path=np.cumsum(starts) - 1,
-        sign=sign,
+        sign=sign * process.gain,
         elapsed=np.where(starts, 0.0, time - np.roll(time, 1)),
         breaks=np.where(starts, 0.0, np.maximum(season - np.roll(season, 1), 0)),
         goes_on=1.0 - starts,
@@ -101,9 +101,10 @@ class Design:
         np.maximum.at(last, terms.path, self.start[terms.row + 1])
         self.slot = assign_slots(terms.path, last)
         self.size = int(self.slot.max(initial=-1)) + 1
-        home, noise = np.array(structure.channels).T
-        self.noise = noise[rows.channel]
-        self.effect, self.exposure = self._linear_part(home[rows.channel])
+        home, self.noise, self.own = (
+            np.array(field)[rows.channel] for field in zip(*structure.channels, strict=True)
+        )
+        self.effect, self.exposure = self._linear_part(home)
         self._cut_matrix = structure.cut_matrix.reshape(-1, len(structure.space.names))
         self._has_breaks = any(process.across_break != ONE for process in structure.processes)
 
@@ -159,7 +160,7 @@ class Design:
             slot=self.slot,
             lower=lower,
             upper=upper,
-            noise=values[self.noise] ** 2,
+            noise=self.own * values[self.noise] ** 2,
             weight=terms.sign * values[terms.loading],
             a=a,
             b=values[terms.mean],
@@ -186,7 +187,7 @@ class Design:
         return (
             by_cut @ self._cut_matrix
             - total(self.effect, self.exposure * (score.lower + score.upper))
-            + total(self.noise, score.noise) * 2 * theta
+            + total(self.noise, score.noise * self.own) * 2 * theta
             + total(terms.loading, score.weight * terms.sign)
             + total(terms.mean, score.b)
             + total(terms.sigma, score.q * (1 - a * a)) * 2 * theta

@@ -8,6 +8,7 @@ from scipy.special import expit, log_expit, ndtr
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels import factorised, joint
+from dtm_pymc.kernels.anderson import Anderson
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.kernels.problem import Problem, Score, Sites, zero_score
 from dtm_pymc.models.thurstone.design import Design
@@ -91,10 +92,12 @@ class Factorised(Joint):
 
     def solve(self, problem: Problem, start: Sites, tolerance: float) -> Solution:
         sites, messages = self._first_pass(problem, start)
+        anderson = Anderson(sites.nu, messages.x)
         for _ in range(MAX_FACTORISED_SWEEPS):
             if not factorised.sweep(problem, sites, messages, -1, 0) > tolerance:
                 break
             factorised.sweep(problem, sites, messages, 1, 0)
+            anderson.extrapolate()
         factorised.sweep(problem, sites, messages, 1, len(problem.lower))
         value, score, pointwise = factorised.evidence(problem, sites, messages)
         return Solution(value, score, sites, pointwise)

@@ -88,7 +88,8 @@ def _latent(history: History, grid: Grid, theta: Any, held: Floats) -> None:
 
     for channel, name in enumerate(["result", *structure.options.measurements]):
         here = np.flatnonzero(design.observed & (rows.channel == channel))
-        mean, noise = expected[here], values[structure.channels[channel].noise]
+        _, scale, own = structure.channels[channel]
+        mean, noise = expected[here], values[scale] * own**0.5
         dims = None if channel else "match"
         if channel or structure.real_valued:
             pm.Normal(name, mean, noise, observed=rows.value[here], dims=dims)
@@ -105,7 +106,7 @@ def _marginal(design: Design, theta: Any, held: Floats, op: GHK) -> None:
 
     def draw(theta: Any, size: Any) -> Any:
         expected = _expected(design, theta, moving, pm.Normal.dist(shape=len(moving)))
-        z = pm.Normal.dist(expected, design.values(theta, pt)[design.noise])
+        z = pm.Normal.dist(expected, pt.sqrt(design.problem(theta, pt).noise))
         return pt.switch(ordinal, (z[:, None] > _cuts(design, theta, ...)).sum(axis=1), z)
 
     def log_density(value: Any, theta: Any) -> Any:

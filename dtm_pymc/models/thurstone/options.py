@@ -96,8 +96,8 @@ class Options:
              'use abilities="constant".'),
             ((self.measurement_bias or self.match_effect) and not self.measurements,
              "measurement_bias and match_effect need measurements."),
-            (real and (self.match_effect or self.eras),
-             'outcome="difference" does not go with match_effect or eras.'),
+            (real and self.eras,
+             'outcome="difference" has no draw margin, so it does not go with eras.'),
         ]  # fmt: skip
 
 

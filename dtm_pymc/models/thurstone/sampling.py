@@ -31,7 +31,6 @@ from dtm_pymc.models.thurstone.smoothing import (
     proposals_per_draw,
     tree,
 )
-from dtm_pymc.models.thurstone.structure import CONSTANTS
 from dtm_pymc.models.weights import effective_size
 from dtm_pymc.progress import track
 
@@ -253,11 +252,9 @@ def _predictive(
 ) -> tuple[Floats, Floats]:
     """The results as observed, and played again with the same abilities."""
     design, structure, results = history.design, history.structure, history.rows.channel == 0
-    noise = structure.channels[0].noise
-    z = engine.errors(rng, expected.shape) * (
-        CONSTANTS[noise] if noise < 0 else thetas[..., [noise]]
-    )
-    z += expected
+    _, scale, own = structure.channels[0]
+    sd = own**0.5 * (thetas[..., [scale]] if structure.real_valued else 1.0)
+    z = expected + sd * engine.errors(rng, expected.shape)
     if structure.real_valued:
         return history.rows.value[results], z
     cuts = structure.cut_points(thetas, np.array(structure.setting.eras))

@@ -1,6 +1,7 @@
 """What a model takes from its training matches before any estimation, and then keeps."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.models.thurstone import columns
 from dtm_pymc.models.thurstone.options import Options
 
-ERA = 5  # seasons: about 2,000 league matches, which give a draw margin to within 5%
+ERA_SEASONS, ERA_MATCHES = 5, 1500  # at least; so many matches give a draw margin to within 5%
+MAX_ERAS = 20
 MAX_STATIC_TEAMS = 2000
 
 
@@ -42,8 +44,10 @@ def setting_of(options: Options, frame: pd.DataFrame, draws: bool | None = None)
     first = np.flatnonzero(np.r_[True, season[1:] != season[:-1]])
     spans = time[np.r_[first[1:], len(time)] - 1] - time[first]
     by_era = draws and options.outcome != "difference" and options.eras is not False
-    count = max(2 if options.eras else 1, round(len(first) / ERA)) if by_era else 1
-    eras = [int(s[0]) for s in np.array_split(season[first], count) if len(s)]
+    starts = _eras(first, len(time)) if by_era else [0]
+    if options.eras and by_era and len(starts) == 1:
+        starts = sorted({0, len(first) // 2})
+    eras = season[first[starts]].tolist()
 
     fixed_teams = sorted({*frame["home"], *frame["away"]}) if options.abilities == "static" else []
     if len(fixed_teams) > MAX_STATIC_TEAMS:
@@ -63,9 +67,19 @@ def setting_of(options: Options, frame: pd.DataFrame, draws: bool | None = None)
     )
 
 
+def _eras(first: np.ndarray, matches: int) -> list[int]:
+    """The seasons that open eras, given each one's first match, counting back from the present."""
+    least, ends, starts = max(ERA_MATCHES, matches / MAX_ERAS), np.r_[first, matches], [len(first)]
+    for i in range(len(first) - 1, 0, -1):
+        long_enough = starts[0] - i >= ERA_SEASONS and ends[starts[0]] - ends[i] >= least
+        if long_enough and ends[i] >= least / 2:
+            starts.insert(0, i)
+    return [0, *starts[:-1]]
+
+
 def _has_arrivals(frame: pd.DataFrame) -> bool:
     teams = [{*rows["home"], *rows["away"]} for _, rows in frame.groupby("season")]
-    return any(now - before for before, now in zip(teams, teams[1:], strict=False))
+    return any(now - before for before, now in pairwise(teams))
 
 
 def _units(options: Options, frame: pd.DataFrame) -> dict[str, float]:

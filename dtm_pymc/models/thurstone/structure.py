@@ -10,8 +10,9 @@ from dtm_pymc.models.thurstone.parameters import Parameter, Space
 from dtm_pymc.models.thurstone.setting import Setting
 
 # These follow the parameters in every vector of values, so that a position can name either.
-CONSTANTS = np.array([0.6, 0.8, 0.0, 1.0])
-OWN, SHARED, ZERO, ONE = range(-4, 0)  # a match effect splits a result's unit noise 0.6 : 0.8
+CONSTANTS = np.array([0.0, 1.0])
+ZERO, ONE = -2, -1
+SHARED = 0.8  # of a channel's noise variance, open to the later channels of the same match
 
 
 class Process(NamedTuple):
@@ -26,6 +27,7 @@ class Process(NamedTuple):
     gamma: int = ONE
     across_break: int = ONE  # a further correlation, from one season to the next
     entry: tuple[int, int] | None = None  # a newcomer's mean and sd, if teams start afresh
+    gain: float = 1.0
 
 
 class Channel(NamedTuple):
@@ -33,6 +35,7 @@ class Channel(NamedTuple):
 
     home: int
     noise: int
+    own: float = 1.0  # the share of its noise variance that no match effect carries
 
 
 class Structure:
@@ -46,13 +49,15 @@ class Structure:
 
         home = self._add("home", "real", 0.3, self.unit) if setting.venues else ZERO
         self._draws, self._widths = self._cut_parameters()
-        noise = OWN if options.match_effect else ONE
+        noise = ONE
         if self.real_valued:
             noise = self._add("noise", "positive", -0.2, self.unit)
         self.channels = [Channel(home, noise)]
         self._loadings = {0: ONE}
         self.processes = [*self._abilities(), *self._home_effects()]
         self.processes += self._measurements()
+        if options.match_effect:
+            self.processes += self._match_effects()
         self.coefficients = [
             self._add(name, "real", 0.0, self.unit / setting.units.get(name, 1.0))
             for name in map(str, options.covariates)
@@ -121,7 +126,7 @@ class Structure:
 
     def _measurements(self) -> list[Process]:
         """Open a channel for each side measurement, which reads what the result reads."""
-        processes, shared = [], {0: ONE}
+        processes = []
         for channel, name in enumerate(self.options.measurements, start=1):
             unit = self.setting.units.get(name, 1.0)
             home = self._add(f"{name}_home", "real", 0.3, unit) if self.setting.venues else ZERO
@@ -135,9 +140,21 @@ class Structure:
                 entry = (ZERO, sigma) if self.setting.arrivals else None
                 gamma = self._decay(f"gamma_{name}", 0.5)
                 processes.append(Process("team", {channel: ONE}, sigma, gamma, entry=entry))
-            if self.options.match_effect:
-                shared[channel] = self._add(f"{name}_shared", "real", 0.0, unit)
-        return [*processes, Process("match", shared, SHARED)] if len(shared) > 1 else processes
+        return processes
+
+    def _match_effects(self) -> list[Process]:
+        """Correlate a match's noises: as in a Cholesky factor, each loads on the earlier ones."""
+        names, processes = self.options.measurements, []
+        units = [self.unit, *(self.setting.units.get(name, 1.0) for name in names)]
+        for i, earlier in enumerate(("result", *names[:-1])):
+            loadings = {i: ONE} | {
+                j: self._add(f"{name}_on_{earlier}", "real", 0.0, units[j] / units[i])
+                for j, name in enumerate(names, start=1)
+                if j > i
+            }
+            processes.append(Process("match", loadings, self.channels[i].noise, gain=SHARED**0.5))
+            self.channels[i] = self.channels[i]._replace(own=1 - SHARED)
+        return processes
 
     def _cut_matrix(self) -> Floats:
         """The cut points, shaped (eras, cuts), as linear functions of the parameters."""

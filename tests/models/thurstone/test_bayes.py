@@ -70,15 +70,13 @@ def test_the_time_unit_does_not_matter(league, posterior):
     np.testing.assert_allclose(slow["gamma"] ** 7, posterior.idata.posterior["gamma"], atol=1e-3)
 
 
-def test_own_priors_reweight_the_default_posterior(league, posterior):
+def test_own_priors_give_the_posterior_that_nuts_finds(league):
     priors = {"sigma": pm.Uniform.dist(0.2, 0.8), "home": pm.Normal.dist(0.5, 0.2)}
-    own = dtm.Thurstone().sample(league, priors=priors).summary()
-    sigma, home = (posterior.idata.posterior[name].to_numpy() for name in priors)
-    w = (np.abs(sigma - 0.5) < 0.3) * np.exp((sigma**2 + home**2 - (home - 0.5) ** 2 / 0.04) / 2)
-    expected = [np.average(x, weights=w) for x in (sigma, home)]
-    np.testing.assert_allclose(own.loc[["sigma", "home"], "estimate"], expected, atol=0.025)
-    graph = dtm.Thurstone().to_pymc(league, priors=priors)
-    assert pm.draw(graph["sigma"], 50, mode="FAST_COMPILE").min() > 0.2
+    own = dtm.Thurstone().sample(league, priors=priors).idata
+    assert 0.2 < own.posterior["sigma"].min() < own.posterior["sigma"].max() < 0.8
+    with dtm.Thurstone().to_pymc(league, priors=priors):
+        idata = pm.sample(chains=2, cores=1, nuts_sampler="nutpie", random_seed=0, quiet=True)
+    assert_same_moments(own, idata, NAMES)
     with pytest.raises(dtm.InputError, match="sigma must be"):
         dtm.Thurstone().sample(league, priors={"sigma": pm.Normal.dist()})
 
@@ -112,7 +110,7 @@ def test_arviz_works_unaided(posterior, league):
     assert len(az.compare({"dynamic": idata, "static": other})) == 2
     az.plot_trace_dist(idata, var_names=NAMES, backend="plotly")
     assert idata.posterior_predictive["result"].dims == ("chain", "draw", "match")
-    assert dtm.diagnose(idata).passed
+    assert az.rhat(idata)["ability"].max() < 1.01
 
 
 def test_simulation_based_calibration():

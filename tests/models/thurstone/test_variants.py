@@ -35,7 +35,7 @@ VARIANTS = {
         BASE | DRIFT | SHOTS | {
             "gamma_break": 0.8, "sigma_2": 0.3, "gamma_2": 0.7, "gamma_2_break": 0.5,
             "newcomer": -0.6, "sigma_newcomer": 0.2, "sigma_shots": 1.5, "gamma_shots": 0.9,
-            "shots_shared": 1.5},
+            "shots_on_result": 1.5},
     ),
 }  # fmt: skip
 
@@ -74,8 +74,8 @@ def test_chain_rule_agrees_with_automatic_differentiation(case):
     problem = design.problem(theta)
     score = Score(*(rng.normal(size=len(x)) * np.isfinite(x) for x in problem[2:]))
     symbol = pt.dvector()
-    known = dict(zip(design.problem(symbol, pt)[2:], map(pt.as_tensor, score), strict=True))
-    gradient = pytensor.grad(None, symbol, known_grads=known)
+    fields = zip(design.problem(symbol, pt)[2:], score, strict=True)
+    gradient = pytensor.grad(sum((field * weights).sum() for field, weights in fields), symbol)
     expected = gradient.eval({symbol: theta}, mode="FAST_COMPILE")
     np.testing.assert_allclose(design.gradient(theta, problem, score), expected, atol=1e-9)
 
@@ -159,8 +159,8 @@ def test_all_options_together_match_a_dense_covariance():
             ability += np.outer(x, x) * prior
             bias += np.outer(x, x) * p["sigma_shots"] ** 2 * p["gamma_shots"] ** lag
     signal = ability + np.outer(venue, venue) * p["sigma_drift"] ** 2 * p["gamma_drift"] ** lag
-    loading, shared = np.array([1, p["shots_loading"]]), np.array([0.8, p["shots_shared"]])
-    noise = np.outer(shared, shared) + np.diag([0.6, p["shots_noise"]]) ** 2
+    loading, shared = np.array([1, p["shots_loading"]]), 0.8**0.5 * np.array([1, p["shots_on_result"]])
+    noise = np.outer(shared, shared) + np.diag([0.2, p["shots_noise"] ** 2])
     covariance = np.kron(signal, np.outer(loading, loading)) + np.kron(bias, np.diag([0, 1]))
     covariance += np.kron(np.eye(len(t)), noise)
     mean = np.kron(mean, loading) + np.kron(venue, [p["home"], p["shots_home"]])
