@@ -25,8 +25,6 @@ CORE = (
     "home", "away", "date", "round", "season", "time", "home_score", "away_score", "outcome",
     "neutral",
 )  # fmt: skip
-EPOCH = pd.Timestamp("1970-01-01")
-WEEK = pd.Timedelta(weeks=1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

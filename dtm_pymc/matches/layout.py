@@ -189,7 +189,7 @@ def _find_scores(table: pd.DataFrame, layout: Layout) -> None:
         return
     free = _free(table, roles) + chosen
     repeats = find.repeated_pairs(free, layout.home_first)
-    # Points beside winners are a ranking's, and two initials are shots, unless nothing else is.
+    # S1 and S2 are scores, but HS and AS are shots.
     stems = tuple(word for word in usual.SCORES if word != "s" or "1" in layout.sides.first)
     pair = (
         find.listed_pair(free, usual.SCORE_PAIRS)
