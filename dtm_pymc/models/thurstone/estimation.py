@@ -15,6 +15,7 @@ from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Sim
 from dtm_pymc.models.thurstone.newton import Mask, Summit, ascend, at, curvature
 from dtm_pymc.models.thurstone.profile import Profile
 
+LOOSE = 1.25  # a working standard error beyond the prior's, and beyond that of a class seen once
 _PENALISED = "so the fit is penalised by the default priors"
 
 
@@ -104,18 +105,22 @@ def _higher_mode(objective: Approximate, summit: Summit, free: Mask) -> Summit:
 
 
 def _on_ridge(objective: Approximate, summit: Summit, free: Mask) -> bool:
-    """Whether a sigma has no upper limit, at an estimate that the priors find implausible."""
+    """Whether a sigma has no upper limit, at an estimate that is implausible or arbitrary.
+
+    After two or three rounds the ridge is level, and the other parameters slide along it too.
+    """
+    level = _loose(objective, summit, free).any()
     odd = np.r_[objective.space.implausible(summit.u) & free, np.zeros(4, dtype=bool)]
     return any(
         Profile(objective, summit, free, summit.value, process.sigma).far_end()
         for process in objective.design.structure.processes
-        if (odd[process.sigma] or odd[process.gamma]) and free[process.sigma]
+        if (level or odd[process.sigma] or odd[process.gamma]) and free[process.sigma]
     )
 
 
 def _loose(objective: Approximate, summit: Summit, free: Mask) -> Mask:
     """Effects and cut points that the data leave all but unbounded."""
-    vague = np.diag(np.linalg.inv(summit.information)) > 10**2
+    vague = np.diag(np.linalg.inv(summit.information)) > LOOSE**2
     return vague & free & ~objective.space.even & ~objective.priors
 
 
@@ -135,7 +140,7 @@ def maximise(
         objective.priors = free
         summit = climb(objective, fresh, free)
         notes.append(
-            "These results cannot tell fast-changing abilities from noise: the likelihood has a "
+            "These results cannot tell abilities from noise: the likelihood has a "
             f"ridge along which sigma grows without end, {_PENALISED}."
         )
     elif (loose := _loose(objective, summit, free)).any():

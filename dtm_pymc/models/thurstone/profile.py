@@ -18,7 +18,7 @@ class Profile:
         self.objective, self.summit, self.top, self.i = objective, summit, top, i
         self.space, self.structure = objective.space, objective.design.structure
         self.others = free & (np.arange(len(free)) != i)
-        both = self.others | (np.arange(len(free)) == i)
+        self.free = both = self.others | (np.arange(len(free)) == i)
         column = np.zeros(len(free))
         column[both] = np.linalg.inv(summit.information[np.ix_(both, both)])[both[:i].sum()]
         self.se, self._trend = np.sqrt(column[i]), column / column[i]
@@ -64,6 +64,15 @@ class Profile:
         far = ascend(self.objective, start, self.others, 0.05)
         return far if 2 * (self.top - far.value) < Z**2 else None
 
+    def _unbounded(self) -> bool:
+        """Whether this sd has no upper limit. Every sd grows along the abilities' ridge."""
+        ridges = (
+            Profile(self.objective, self.summit, self.free, self.top, process.sigma)
+            for process in self.structure.processes
+            if process.scope == "team" and self.others[process.sigma]
+        )
+        return bool(self.far_end() or any(ridge.far_end() for ridge in ridges))
+
     def _gap(self) -> float:
         """The usual time between two readings of a path that this parameter could govern."""
         terms = self.objective.design.terms
@@ -98,7 +107,7 @@ class Profile:
         """The 95% interval, on the parameter's own scale."""
         unit = self.space.unit[self.i]
         if self.space.sd[self.i]:
-            upper = FAR if self.far_end() else self.end(FAR)
+            upper = FAR if self._unbounded() else self.end(FAR)
             return unit * self.end(0.0), unit * upper if upper < FAR else np.inf
         forgotten = max(np.sqrt(5 * unit / self._gap()), self.summit.u[self.i])
         fastest = self.end(forgotten)
