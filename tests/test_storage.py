@@ -46,7 +46,12 @@ def assert_same(a, b):
 
 @pytest.mark.parametrize("name", [name for name in MODELS if not name.startswith("football-")])
 def test_every_fit(name, table, tmp_path):
-    fit = dtm.model(name).fit(table)
+    model = (
+        dtm.MarkovField(restarts=2, iterations=10, transition_prior=100, goal_prior=16)
+        if name == "mrf"
+        else dtm.model(name)
+    )
+    fit = model.fit(table)
     loaded = again(again(fit, tmp_path), tmp_path)
     assert (type(loaded), loaded.model, loaded.notes) == (type(fit), fit.model, fit.notes)
     for method in ("summary", "ranking", "forecast"):
@@ -133,3 +138,17 @@ def test_bad_paths_and_objects(fit, tmp_path):
             dtm.load(path)
     with pytest.raises(dtm.InputError, match="not a result"):
         dtm.save(object(), tmp_path / "object.nc")
+
+
+def test_what_the_thurstone_model_gives(table, tmp_path):
+    model = dtm.model("dynamic")
+    draws = model.fit(table).smooth(draws=20)
+    xr.testing.assert_identical(again(draws, tmp_path), draws)
+
+    posterior = model.sample(table, draws=50)
+    loaded = again(posterior, tmp_path)
+    xr.testing.assert_identical(loaded.idata, posterior.idata)
+    pd.testing.assert_frame_equal(loaded.forecast(), posterior.forecast(), rtol=1e-12)
+
+    test = dtm.bootstrap_test("constant", model, table, replicates=3)
+    assert_same(test, again(test, tmp_path))

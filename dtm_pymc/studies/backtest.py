@@ -1,6 +1,7 @@
 """Comparing models by the forecasts that they would have made."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -122,17 +123,14 @@ def _window(results: Matches, start: Any, end: Any) -> Mask:
 
 def _since(results: Matches, when: Any) -> Array:
     """How long after ``when`` each result came. A round clock that has dates takes either."""
-    numeric = isinstance(when, Real) or str(when).isdigit()
-    if results.clock == "round" and numeric:
-        return results.frame["time"].to_numpy() - float(when)
-    date = pd.to_datetime(str(when), format="ISO8601", errors="coerce")
-    partial = len(str(when)) < len("20150701")  # 2015 may mean a year, a season or a round.
-    if partial or pd.isna(date) or results.frame["date"].isna().all():
-        example = "a round" if results.clock == "round" else "a date such as 2015-07-01"
-        raise InputError(f"start and end must each be {example}, not {when!r}.")
-    days = (results.frame["date"] - date.tz_localize(None)).dt.days
+    time, dates = results.frame["time"], results.frame["date"]
+    is_round = isinstance(when, Real) or str(when).isdigit()
+    if results.clock == "date" or is_round or dates.isna().all():
+        return time.to_numpy() - results.time_of(when)
+    calendar = replace(results, clock="date")
+    days = (dates - calendar.labels([calendar.time_of(when)])[0]).dt.days
     # A round is dated by its middle match, so that a postponed one does not drag it along.
-    return days.groupby(results.frame["time"]).transform("median").to_numpy(float)
+    return days.groupby(time).transform("median").to_numpy(float)
 
 
 def _default_start(frame: pd.DataFrame) -> float:

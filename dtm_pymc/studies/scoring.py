@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.base import PROBABILITIES
-from dtm_pymc.studies.display import Displayed
 
 OUTCOMES = ["home", "draw", "away"]
 SCORES = ["rps", "log_loss", "brier"]

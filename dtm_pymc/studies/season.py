@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, Source
 from dtm_pymc.models.base import Fit
-from dtm_pymc.studies.display import Displayed
 from dtm_pymc.studies.remaining import whole_season
 from dtm_pymc.studies.table import Array, League, Points
 

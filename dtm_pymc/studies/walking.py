@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches
@@ -72,6 +73,8 @@ class Timeline(NamedTuple):
             yield rows & (self.time == self.time[first]) & same_day
 
 
+# The order of BLAS's sums depends on its threads, and so would on the number of workers.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def walk_forward(
     name: str, model: Any, results: Matches, periods: Iterable[Mask], seed: int
 ) -> tuple[Array, list[str]]:

@@ -115,10 +115,17 @@ def test_a_forecast_knows_exactly_the_results_earlier_in_round_and_date(postpone
         assert sorted(seen["home"] + seen["away"]) == sorted(known["home"] + known["away"])
 
 
-@pytest.mark.parametrize("name", ["elo", "mrf", "dynamic"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "elo",
+        "dynamic",
+        dtm.MarkovField(restarts=2, iterations=10, transition_prior=100, goal_prior=16),
+    ],
+)
 def test_a_postponed_result_is_not_used_before_its_date(postponed, name):
     real, other = (
-        dtm.backtest(name, dtm.read_matches(t, time="round"), start=19, end=24).forecasts
+        dtm.backtest(name, dtm.read_matches(t, time="round"), start="2006-01-01", end=24).forecasts
         for t in (postponed, altered(postponed, postponed["date"] == "2006-02-15"))
     )
     before = real["date"] <= "2006-02-15"
@@ -232,8 +239,7 @@ def test_paired_intervals_cover_when_differences_persist():
         (dtm.Elo, {}, "not a model"),
         ("elo", {"start": "2030-01-01"}, "run from 2001-09-01"),
         ("elo", {"start": "1990-01-01"}, "nothing to learn"),
-        ("elo", {"start": 2002}, "a date"),
-        ("elo", {"start": "soon"}, "a date"),
+        ("elo", {"start": "soon"}, "year-month-day"),
         ("elo", {"refit": 0}, "refit must"),
         (Fixed(lambda f: np.ones((len(f), 3))), {}, "Fixed.*sum to 1"),
         (Fixed(lambda f: [0.5, 0.3, 0.2]), {}, "shaped"),
@@ -245,5 +251,5 @@ def test_bad_input(models, options, message):
 
 
 def test_workers_change_nothing():
-    alone, shared = (dtm.backtest(["elo", "rates"], league(), jobs=jobs) for jobs in (1, 2))
+    alone, shared = (dtm.backtest(["dynamic", "elo"], league(), jobs=jobs) for jobs in (1, 2))
     pd.testing.assert_frame_equal(alone.forecasts, shared.forecasts, check_exact=True)

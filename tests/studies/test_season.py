@@ -55,9 +55,16 @@ def test_infers_the_fixtures_that_were_really_left(bundesliga, clock, last, list
     )
 
 
-@pytest.mark.parametrize("name", ["elo", "mrf", "dynamic"])
-def test_a_season_under_way(bundesliga, name):
-    fit = dtm.model(name).fit(until(bundesliga, 25))
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("elo", {}),
+        ("dynamic", {}),
+        ("mrf", {"restarts": 1, "transition_prior": 100, "goal_prior": 16}),
+    ],
+)
+def test_a_season_under_way(bundesliga, name, options):
+    fit = dtm.model(name, **options).fit(until(bundesliga, 25))
     season = dtm.simulate_season(fit, draws=2000)
     np.testing.assert_allclose(season.positions.sum(axis=0), 1)
     np.testing.assert_allclose(season.positions.sum(axis=1), 1)

@@ -7,7 +7,7 @@ from dtm_pymc.studies.diagnostics import series
 from dtm_pymc.studies.diagnostics.series import Array
 
 _BATCHES = 400
-_SIMULATIONS = 2000
+_SIMULATIONS = 5000
 
 
 def classical(x: Array) -> dict[str, np.ndarray]:
@@ -86,13 +86,13 @@ def batch_means(x: Array) -> Array:
 def independent_tests(means: Array) -> float:
     """How many independent z-scores would have as large a maximum as these variables' do.
 
-    Normal vectors with the variables' correlations are simulated, and the count matches the 95%
-    point of their largest entry.
+    Normal vectors with the variables' correlations are simulated, and the count matches the 99%
+    point of their largest entry: it grows further into the tail, where the verdict is decided.
     """
     noise = np.random.default_rng(0).standard_normal((means.shape[1], _SIMULATIONS), np.float32)
     parts = np.array_split(means, -(-len(means) // 1000))
     largest = np.max([np.abs(part @ noise).max(axis=0) for part in parts], axis=0)
-    count = np.log(0.95) / np.log1p(-2 * ndtr(-float(np.quantile(largest, 0.95))))
+    count = np.log(0.99) / np.log1p(-2 * ndtr(-float(np.quantile(largest, 0.99))))
     return float(np.clip(count, 1, len(means)))
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.weights import effective_size, pareto_k
 from dtm_pymc.studies.diagnostics import mixing
 from dtm_pymc.studies.diagnostics.labelled import blocks, posterior_of
 from dtm_pymc.studies.diagnostics.series import FEWEST_DRAWS, Array
-from dtm_pymc.studies.display import Displayed
 
 type Finding = tuple[bool, str]  # Whether a check passed, and a sentence on it.
 
@@ -49,7 +49,7 @@ class Diagnosis(Displayed):
         return self.verdict, self.table.head(10).round(3)
 
 
-def diagnose(draws: Any, *, alpha: float = 0.05) -> Diagnosis:
+def diagnose(draws: Any, *, alpha: float = 0.01) -> Diagnosis:
     """Check every variable of a posterior, and say whether the draws can be used.
 
     Parameters
