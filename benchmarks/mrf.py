@@ -19,6 +19,7 @@ import dtm_pymc as dtm
 NAMES = ["rates", "elo", "mrf", "mrf-extended"]
 WITHOUT = {
     "four states": {"states": 4},
+    "four states, free tables": {"states": 4, "tables": "free"},
     "not tied": {"tied": False},
     "no promoted start": {"promoted": False},
     "no draw weight": {"weigh_draws": False},

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from dtm_pymc.models.base import Model
 
 _PAPER = {"home_drift": False, "eras": False}
-_EXTENDED = {"states": 13, "tables": "poisson", "tied": True, "promoted": True, "weigh_draws": True}
+_EXTENDED = {"states": 9, "tables": "poisson", "tied": True, "promoted": True, "weigh_draws": True}
 
 # Each name's module, class and options. Modules load on demand, to keep start-up short.
 MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {

@@ -158,3 +158,15 @@ def test_abilities_are_missing_in_seasons_away(model):
     rows = results((1, "A", "B", 1, 1), (2, "A", "C", 2, 0)).assign(season=[2001, 2002])
     paths = model.fit(rows).abilities()["mean"]
     assert paths.isnull().values.tolist() == [[False, False], [False, True], [True, False]]
+
+
+def test_the_premier_league_protocol_reaches_its_marks(real_data):
+    files = [real_data / "football-data" / "E0" / f"{year}.csv" for year in range(1993, 2012)]
+    brief = {"restarts": 2, "transition_prior": 100, "goal_prior": 16}
+    models = {name: dtm.model(name, **brief if "mrf" in name else {}) for name in OPTIONS}
+    scores = dtm.backtest(models, files, start="2005-07-01", refit="never", odds=False).scores
+    assert (scores["n"] == 2660).all()
+    assert scores["log_loss"]["rates"] == pytest.approx(1.0564, abs=1e-4)
+    assert scores["log_loss"]["elo"] == pytest.approx(0.966, abs=0.002)
+    assert scores["log_loss"]["mrf"] <= 0.985
+    assert scores["log_loss"]["mrf-extended"] <= 0.972

@@ -110,6 +110,8 @@ class MarkovField(Model):
             Workers, as joblib's ``n_jobs``. The default is one, or what `joblib.parallel_config`
             sets. The fit does not depend on it.
         """
+        if jobs == 0:
+            raise InputError("jobs must be a number of workers, or -1 for every core.")
         matches = read_matches(matches)
         results = results_of(matches)
         network = Network.of(self, matches, self._cap_for(results))
