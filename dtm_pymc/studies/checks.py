@@ -51,7 +51,7 @@ class PredictiveCheck(Displayed):
 
     @property
     def table(self) -> pd.DataFrame:
-        """``observed``, the replicates' 95% ``lower`` and ``upper``, and a two-sided ``p_value``."""
+        """``observed``, the replicates' 95% ``lower`` and ``upper``, and a two-sided p-value."""
         tails = [self.replicated.ge(self.observed).sum(), self.replicated.le(self.observed).sum()]
         p_value = 2 * (1 + np.minimum(*tails)) / (1 + len(self.replicated))
         lower, upper = (self.replicated.quantile(level) for level in (0.025, 0.975))

@@ -32,8 +32,8 @@ def goals(fit: FieldFit) -> go.Figure:
     figure, cells = style.panels([name.capitalize() for name in means.indexes["venue"]], 300)
     for table, cell in zip(means, cells, strict=True):
         hover = "Attack %{y}, defence %{x}: %{z:.2f} goals<extra></extra>"
-        cells_of = style.heatmap(pd.DataFrame(table), hovertemplate=hover, zmax=float(means.max()))
-        figure.add_trace(cells_of.update(texttemplate="%{z:.1f}"), **cell)
+        figure.add_trace(style.heatmap(pd.DataFrame(table), hovertemplate=hover), **cell)
+    figure.update_traces(texttemplate="%{z:.1f}", zmin=float(means.min()), zmax=float(means.max()))
     return _states(figure, "Opponent's defence", "Attack")
 
 

@@ -23,23 +23,27 @@ def forecasts(table: pd.DataFrame, *, top: int = 20) -> go.Figure:
     require_count("top", top)
     table = table.head(top)
     sides = list(zip(table["home"], table["away"], strict=True))
-    figure = style.listing(table["home"])
+    figure, rows = style.blank(44 * len(table) + 50), np.arange(len(table))
     for outcome, shade in style.OUTCOME_COLOURS.items():
         if (chances := table[f"p_{outcome}"].to_numpy()).any():
             figure.add_bar(
-                x=chances, y=np.arange(len(table)), orientation="h", name=outcome.capitalize(),
+                x=chances, y=rows, orientation="h", name=outcome.capitalize(),
                 marker={"color": shade, "line": {"color": "white", "width": 1}},
                 texttemplate="%{x:.0%}", textposition="inside", insidetextanchor="middle",
                 textangle=0, textfont={"color": "white", "size": 11},
                 hovertext=[style.plain(f"{home} v {away}") for home, away in sides],
                 hovertemplate="%{hovertext}<br>%{fullData.name}: %{x:.1%}<extra></extra>",
             )  # fmt: skip
-    # The visitors' names face their end of the bar, on an axis that an empty trace brings out.
-    visitors = style.listing(table["away"]).layout.yaxis
-    figure.add_scatter(x=[], y=[], yaxis="y2", showlegend=False)
-    figure.update_layout(yaxis2=visitors.update(overlaying="y", side="right", automargin=True))
-    figure.update_layout(barmode="stack", bargap=0.2, legend_traceorder="normal")
-    return figure.update_xaxes(range=[0, 1], visible=False)
+    # Names go above their ends of the bar, which leaves it the whole width of a phone.
+    for side, x, position in ("home", 0, "top right"), ("away", 1, "top left"):
+        figure.add_scatter(
+            x=np.full(len(rows), x), y=rows - 0.3, mode="text", textposition=position,
+            text=[style.plain(team, style.LONGEST) for team in table[side]], name=side,
+            textfont_color=style.INK, showlegend=False, hoverinfo="skip",
+        )  # fmt: skip
+    figure.update_layout(barmode="stack", bargap=0.58, legend_traceorder="normal")
+    figure.update_xaxes(range=[0, 1], visible=False, fixedrange=True)
+    return figure.update_yaxes(range=[len(rows) - 0.6, -0.8], visible=False, fixedrange=True)
 
 
 def positions(season: Season | pd.DataFrame, *, top: int = 40) -> go.Figure:

@@ -44,7 +44,9 @@ def cumulative(backtest: Backtest, baseline: str | None = None, score: str = "rp
     return figure.update_xaxes(showgrid=False).update_yaxes(hoverformat=".2f")
 
 
-def calibration(result: Backtest | Fit, model: str | None = None, *, bins: int = 10) -> go.Figure:
+def calibration(
+    result: Backtest | Fit, model: str | None = None, *, bins: int | None = None
+) -> go.Figure:
     """How often outcomes happened against their forecasts, with 95% intervals.
 
     Parameters
@@ -53,6 +55,8 @@ def calibration(result: Backtest | Fit, model: str | None = None, *, bins: int =
         A backtest; or a fit, whose later results are then forecast from its earlier ones.
     model
         One of a backtest's models; by default the best.
+    bins
+        By default 10, or 5 for up to 500 matches.
 
     Examples
     --------
@@ -63,6 +67,8 @@ def calibration(result: Backtest | Fit, model: str | None = None, *, bins: int =
     style.require(result, Backtest, "a backtest or a fit")
     model = result.scores.index[0] if model is None else model
     require_one_of("model", model, tuple(result.scores.index))
+    if bins is None:
+        bins = 10 if result.scores["n"].iloc[0] > 500 else 5
     table = result.calibration(bins)
     figure = style.blank(430, "Forecast", "Happened")
     figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=style.DASHED, layer="below")

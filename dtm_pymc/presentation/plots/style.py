@@ -17,6 +17,7 @@ BLUE, ORANGE = PALETTE[:2]
 OUTCOME_COLOURS = {"home": BLUE, "draw": "#8f99a6", "away": ORANGE}
 SHADES = [[0, "#ffffff"], [0.25, PALE], [0.65, BLUE], [1, "#12335a"]]
 DASHED = {"color": RULE, "width": 1, "dash": "dash"}
+FONT = '-apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
 ROW = 26  # pixels for each team or model in a list
 LONGEST = 26  # characters of a name beside an axis
 
@@ -26,12 +27,13 @@ _AXIS = {
     "zerolinecolor": RULE,
     "zerolinewidth": 1,
     "automargin": True,
+    "ticks": "",
     "ticklabelstandoff": 4,
     "title": {"standoff": 8, "font": {"size": 12}},
 }
 TEMPLATE = go.layout.Template(
     layout={
-        "font": {"family": "system-ui, Helvetica, Arial, sans-serif", "size": 12, "color": MUTED},
+        "font": {"family": FONT, "size": 12, "color": MUTED},
         "colorway": PALETTE,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
@@ -43,7 +45,8 @@ TEMPLATE = go.layout.Template(
     }
 )
 # Plotly reads labels as HTML, as LaTeX between dollars, and as templates after a percent sign.
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "%": "&#37;"})
+# The slash is for ArviZ, whose trees read it as a path.
+_ENTITIES = {ord(character): f"&#{ord(character)};" for character in "&<>$%/"}
 
 
 def plain(text: Any, longest: int | None = None) -> str:
@@ -64,7 +67,7 @@ def colour(position: int) -> str:
     return PALETTE[position % len(PALETTE)]
 
 
-def faded(shade: str, opacity: float = 0.13) -> str:
+def faded(shade: str, opacity: float = 0.11) -> str:
     return "rgba({}, {}, {}, {})".format(*hex_to_rgb(shade), opacity)
 
 
@@ -74,9 +77,9 @@ def blank(height: int = 360, x: str | None = None, y: str | None = None) -> go.F
     return go.Figure(layout=layout)
 
 
-def listing(names: Iterable[Any], x: str | None = None, longest: int = LONGEST) -> go.Figure:
+def listing(names: Iterable[Any], x: str | None = None) -> go.Figure:
     """An empty figure with a row for each name, at heights 0, 1, 2 and so on downwards."""
-    labels = [plain(name, longest) for name in names]
+    labels = [plain(name, LONGEST) for name in names]
     figure = blank(ROW * len(labels) + 84, x).update_xaxes(fixedrange=True)
     return figure.update_yaxes(
         tickvals=list(range(len(labels))), ticktext=labels, range=[len(labels) - 0.5, -0.5],
@@ -112,7 +115,7 @@ def caterpillar(centre: pd.Series, lower: Any, upper: Any, x: str, digits: int =
         x=centre.to_numpy(), y=rows, name="estimate", mode="markers",
         marker={"color": BLUE, "size": 9}, text=hover, hovertemplate="%{text}<extra></extra>",
     )  # fmt: skip
-    return figure.update_xaxes(zeroline=True)
+    return figure.update_xaxes(zeroline=True).update_yaxes(ticklabelstandoff=10)
 
 
 def heatmap(table: pd.DataFrame, **style: Any) -> go.Heatmap:

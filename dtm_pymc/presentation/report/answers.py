@@ -8,7 +8,7 @@ from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
 from dtm_pymc.models.thurstone.result import ThurstoneResult
 from dtm_pymc.presentation.report.evidence import Evidence
 from dtm_pymc.presentation.report.page import Answer
-from dtm_pymc.presentation.report.words import chance, duration, listed
+from dtm_pymc.presentation.report.words import chance, duration, listed, signed
 from dtm_pymc.studies.checks import drift
 from dtm_pymc.studies.season import Season
 
@@ -59,15 +59,17 @@ def _half_life(evidence: Evidence) -> tuple[str, str]:
     life, clock = drift(evidence.summary), evidence.fit.matches.clock
     if np.isinf(life.half_life):
         return "No sign of it", "The fit has gamma at 1, which keeps abilities constant."
-    subject = "slowest part of an ability" if "gamma_2" in evidence.summary.index else "abilities"
-    best = f"The half-life of the {subject} is about {duration(life.half_life, clock)}"
+    subject = "an ability's slowest part" if "gamma_2" in evidence.summary.index else "an ability"
+    best = f"The half-life of {subject} is about {duration(life.half_life, clock)}"
     if np.isnan(life.longest):
         return "Not tested", f"{best}, but gamma has no interval here."
     if np.isinf(life.longest):
         return "Not clearly", f"{best}, but constant abilities are within the 95% interval too."
     best += f" (95% interval {duration(life.shortest, clock)} to {duration(life.longest, clock)})."
     if isinstance(evidence.fit, ThurstonePosterior):
-        return "Assumed, and measured", f"{best} The prior rules out constant abilities."
+        # No posterior reaches gamma = 1, so ask whether it allows a half-life beyond the history.
+        clear = life.longest < np.ptp(evidence.fit.matches.played.frame["time"])
+        return "Yes" if clear else "Not clearly", f"{best} The prior assumes some drift."
     return "Yes", f"{best} In that time, a team expects to lose half its lead over the average."
 
 
@@ -94,7 +96,7 @@ def _briefly(evidence: Evidence) -> str:
     assert evidence.diagnosis
     table = evidence.diagnosis.table
     return (
-        f"The chains agree on all {len(table):,} variables. The least effective size is "
+        f"The chains agree on all {len(table):,} variables tested. The least effective size is "
         f"{table[['ess_bulk', 'ess_tail']].min(axis=None):,.0f}, and the largest R-hat "
         f"{table['r_hat'].max():.3f}."
     )
@@ -108,8 +110,8 @@ def _simulation(fit: ThurstoneFit) -> tuple[str, str, str]:
     if not likelihood.se:
         return "Yes", "The likelihood is exact here, with no simulation error.", "good"
     detail = (
-        f"The log-likelihood, {likelihood.value:,.2f}, has a simulation error of "
-        f"{likelihood.se:.2g}".replace("-", "\N{MINUS SIGN}", 1)
+        f"The log-likelihood, {signed(f'{likelihood.value:,.2f}')}, has a simulation error of "
+        f"{likelihood.se:.2g}"
     )
     if likelihood.pareto_k > MOST_PARETO_K:
         doubt = f"uneven weights (Pareto k {likelihood.pareto_k:.2f}) make that figure unreliable"

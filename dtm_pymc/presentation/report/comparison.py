@@ -26,7 +26,7 @@ def _answers(backtest: Backtest) -> list[Answer]:
     detail += f" Next comes {rps.index[1]}, with {rps.iloc[1]:.4f}."
     gaps = backtest.differences().iloc[1:]
     if close := list(gaps.index[~(gaps["lower"] > 0)]):
-        clear = "Not clearly", f"Its lead over {listed(close)} is within the 95% interval of none."
+        clear = "Not clearly", f"The 95% interval of its lead over {listed(close)} includes zero."
     else:
         clear = "Yes", "The 95% interval of every other model's difference lies above zero."
     return [
@@ -58,6 +58,7 @@ def _over_time(backtest: Backtest) -> Section:
 
 
 def _calibration(backtest: Backtest) -> Section:
-    charts = [Chart(name, plots.calibration(backtest, name)) for name in backtest.scores.index]
+    models = backtest.scores.index
+    charts = [Chart(name, plots.calibration(backtest, name), half=True) for name in models]
     lead = "Good forecasts lie near the diagonal. Bars are 95% intervals."
-    return Section("Calibration", lead, [Tabs("", charts, half=True)])
+    return Section("Calibration", lead, charts)

@@ -20,6 +20,7 @@ from dtm_pymc.studies.table import Points
 TOP = 30  # teams in a chart
 LARGEST_LEAGUE = 40  # beyond which teams do not all meet, and points say little
 MOST_PROFILED = 5000  # results; with more, standard errors serve as well and cost far less
+MOST_DIAGNOSED = 2000  # abilities of a posterior, whose times are thinned to suit
 DRAWS, DRAWN_TIMES = 500, 5
 
 
@@ -97,7 +98,9 @@ class Evidence:
         if self.given_draws is not None:
             return self.given_draws
         if isinstance(self.fit, ThurstonePosterior):
-            return self.fit.idata
+            sizes = self.fit.idata["posterior"].sizes
+            step = -(-sizes["team"] * sizes["time"] // MOST_DIAGNOSED)
+            return self.fit.idata.isel(time=slice(None, None, -step))
         if isinstance(self.fit, ThurstoneFit) and self.fit.method == "ghk" and not self.level:
             times = spaced(self.fit, DRAWN_TIMES)
             return self.fit.smooth(draws=DRAWS, seed=self.seed, teams=self.leaders, times=times)

@@ -1,5 +1,6 @@
 """The sections about the model: what it estimated, how well it fits, and how it was computed."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -7,12 +8,13 @@ import pandas as pd
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.mrf.fit import FieldFit
+from dtm_pymc.models.rates import RatesFit
 from dtm_pymc.models.thurstone.fit import ThurstoneFit
 from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
 from dtm_pymc.presentation import plots
 from dtm_pymc.presentation.report.evidence import Evidence
 from dtm_pymc.presentation.report.page import Chart, Section, Table, Tabs
-from dtm_pymc.presentation.report.words import listed
+from dtm_pymc.presentation.report.words import listed, signed
 from dtm_pymc.studies.checks import (
     BASELINE,
     FEWEST_RESULTS,
@@ -39,7 +41,10 @@ MEANINGS = {
     "goals": "A side's mean goals",
     "stay": "Chance that a state lasts a week",
     "draw_weight": "Weight on drawn scores",
+    "transition_prior": "Prior weight on changes of state",
+    "goal_prior": "Prior weight on goals",
 }
+ERA = re.compile(r"draw_\d+$")
 DIAGNOSTICS = {
     "geweke_z": ("Geweke z", "z.2f"),
     "hw_stationary": ("H-W stationary", ""),
@@ -68,28 +73,30 @@ def parameters(evidence: Evidence) -> Section | None:
         with suppress(InputError):  # All were held fixed, or the fit has been updated since.
             if evidence.profiled:
                 charts = [Chart("Profile log-likelihoods", plots.profiles(fit), caption, half=True)]
-    return Section("Parameters", lead, [_estimates(evidence, half=bool(charts)), *charts])
+    return Section("Parameters", lead, [_estimates(evidence), *charts])
 
 
-def _estimates(evidence: Evidence, half: bool) -> Table:
+def _estimates(evidence: Evidence) -> Table:
     names = {"estimate": "Estimate", "se": "Error", "lower": "2.5%", "upper": "97.5%"}
     table = evidence.summary.dropna(axis=1, how="all").rename(columns=names)
     unit = "round" if evidence.fit.matches.clock == "round" else "week"
-    if hasattr(evidence.fit, "counts"):  # Base rates use the same names for shares.
+    if isinstance(evidence.fit, RatesFit):  # It uses the same names for shares.
         return Table("Shares", table, "Draws among all results, and home wins among the others.")
-    table.insert(0, "", [MEANINGS.get(name, "").format(unit=unit) for name in table.index])
+    eras = {name: f"Draw margin from season {name[5:]}" for name in table.index if ERA.match(name)}
+    meanings = eras | {name: text.format(unit=unit) for name, text in MEANINGS.items()}
+    table["Meaning"] = table.index.map(meanings)
     caption = ""
-    if isinstance(evidence.fit, ThurstoneFit) and table.isna().any(axis=None):
+    if isinstance(evidence.fit, ThurstoneFit) and evidence.summary.isna().any(axis=None):
         caption = "A parameter that is held fixed, or is on its boundary, has no error."
         if not evidence.profiled:
             caption += " Profile intervals are left out at this size; fit.summary() has them."
-    formats = dict.fromkeys(names.values(), "z.3f" if half else "z.4f")
-    return Table("Estimates", table.rename_axis("Parameter"), caption, half, formats)
+    formats = dict.fromkeys(names.values(), "z.4f")
+    return Table("Estimates", table.rename_axis("Parameter"), caption, half=True, formats=formats)
 
 
 def _likelihood(fit: ThurstoneFit) -> str:
     likelihood = fit.log_likelihood
-    text = f"The log-likelihood is {likelihood.value:,.3f}".replace("-", "\N{MINUS SIGN}")
+    text = f"The log-likelihood is {signed(f'{likelihood.value:,.3f}')}"
     if not likelihood.se > 0:
         return f"{text}, {'approximately' if fit.method == 'factorised' else 'exactly'}."
     k = likelihood.pareto_k
@@ -120,16 +127,16 @@ def checks(evidence: Evidence) -> Section | None:
     odd = [name.lower() for name, p in check.table["p_value"].items() if p < 0.05]
     lead = "Simulated results resemble the real ones in every statistic checked."
     if odd:
-        lead = f"The real results are outside 95% of simulated ones in {listed(odd)}."
+        lead = f"The model misses on {listed(odd)}: under 5% of its simulations are so extreme."
     caption = f"The line is the real results. The bars are {check.method}"
     blocks = [Chart("Predictive checks", plots.predictive(check), caption, half=True)]
     if len(fit.matches.played) >= FEWEST_RESULTS:
         test = held_out(fit, seed=evidence.seed)
         size = test.scores["n"].iloc[0]
-        figure = plots.calibration(test, MODEL, bins=10 if size > 500 else 5)
+        figure = plots.calibration(test, MODEL)
         caption = (
-            f"{size:,} results, forecast with parameters estimated from the others"
-            f"{', and from earlier results only' * evidence.timed}. Good forecasts lie near the "
+            f"Forecasts of {size:,} held-out results, with parameters estimated from the "
+            f"{'earlier ones' if evidence.timed else 'others'}. Good forecasts lie near the "
             "diagonal. Bars are 95% intervals."
         )
         blocks.append(Chart("Calibration", figure, caption, half=True))

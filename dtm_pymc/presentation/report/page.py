@@ -15,6 +15,7 @@ from plotly.offline import get_plotlyjs
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.presentation.plots.style import PALETTE, faded
+from dtm_pymc.presentation.report.words import signed
 
 MOST_ROWS = 500
 
@@ -70,14 +71,13 @@ class Section:
     """A heading, a paragraph, and what they introduce.
 
     If ``teams`` are given, a button for each shows or hides the traces whose legend group is its
-    position, as in `plots.abilities`. The first ``chosen`` start out shown.
+    position, as in `plots.abilities`. The first two and the last start out shown.
     """
 
     title: str
     lead: str
     blocks: Sequence[Chart | Table | Tabs]
     teams: Sequence[str] = ()
-    chosen: int = 3
 
 
 def render(
@@ -123,4 +123,4 @@ def _cell(value: Any, spec: str) -> tuple[str, float | None]:
     if not isinstance(value, Real):
         return str(value), None
     text = format(value, spec or ("," if isinstance(value, Integral) else "z,.3f"))
-    return text.replace("-", "\N{MINUS SIGN}").replace("inf", "∞"), float(value)
+    return signed(text).replace("inf", "∞"), float(value)

@@ -13,8 +13,8 @@ from dtm_pymc.studies.season import Season
 from dtm_pymc.studies.table import league_table
 
 RECORD = {"played": "P", "won": "W", "drawn": "D", "lost": "L"}
-NEXT = 12  # fixtures in the chart
-CHANCES = dict(zip(PROBABILITIES, ["Home win", "Draw", "Away win"], strict=True))
+NEXT = 10  # fixtures in the chart
+CHANCES = dict(zip(PROBABILITIES, ["Win", "Draw", "Loss"], strict=True))
 FINAL = {
     "played": "Played",
     "points": "Points",
@@ -35,6 +35,8 @@ def ranking(evidence: Evidence) -> Section:
     caption = "Bars are 95% intervals."
     if isinstance(fit, ThurstoneResult):
         caption = "Bars are 95% intervals from quasi standard errors, made for comparing teams."
+    if isinstance(fit, FieldFit):
+        caption = "Bars are 95% intervals that take the learned tables as known."
     if evidence.ranking["qse"].isna().all():
         caption = "This model gives no intervals."
     title = f"The strongest {TOP} of {teams:,}" if teams > TOP else "Ability now"
@@ -45,10 +47,9 @@ def ranking(evidence: Evidence) -> Section:
 
 def _league(evidence: Evidence) -> Table:
     table = league_table(evidence.fit.matches, evidence.rules)
-    names = {"rank": "Place"} | RECORD | {"difference": "+/\N{MINUS SIGN}", "points": "Points"}
+    names = {"rank": "#"} | RECORD | {"difference": "+/\N{MINUS SIGN}", "points": "Pts"}
     shown = table[list(names)].rename(columns=names).rename_axis("Team")
-    shown["Ability rank"] = evidence.ranking["rank"].astype("Int64")
-    formats = {"Points": "g", names["difference"]: "+g"}
+    formats = {"Pts": "g", names["difference"]: "g"}
     return Table("League table", shown, table.attrs["rules"], half=True, formats=formats)
 
 
@@ -94,13 +95,12 @@ def forecasts(evidence: Evidence) -> Section | None:
     table = evidence.fit.forecast(fixtures, newcomers=True)
     shown = table[["home", "away", *CHANCES]].rename(columns=CHANCES).rename(columns=str.capitalize)
     if (clock := fixtures.clock) != "none":
-        shown.insert(2, clock.capitalize(), fixtures.labels(fixtures.frame["time"]))
-    formats = dict.fromkeys(CHANCES.values(), ".0%")
-    blocks: list[Chart | Table | Tabs] = [
-        Chart("Next", plots.forecasts(table, top=NEXT), broad=True)
+        shown[clock.capitalize()] = fixtures.labels(fixtures.frame["time"])
+    formats, caption = dict.fromkeys(CHANCES.values(), ".0%"), "Chances are the home side's."
+    blocks = [
+        Chart("The next fixtures", plots.forecasts(table, top=NEXT), half=True),
+        Table("All fixtures", shown.set_index("Home"), caption, half=True, formats=formats),
     ]
-    if len(table) > NEXT:
-        blocks.append(Table("All fixtures", shown.set_index("Home"), formats=formats))
     lead = f"{count(len(table), 'fixture')} to play."
     if final:
         return replace(final, lead=f"{lead} {final.lead}", blocks=[*blocks, *final.blocks])

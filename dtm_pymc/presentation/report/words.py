@@ -7,6 +7,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def signed(number: str) -> str:
+    """A formatted number, with a true minus sign."""
+    return number.replace("-", "\N{MINUS SIGN}")
+
+
 def chance(p: float) -> str:
     """A percentage that never rounds to certainty."""
     return "over 99%" if p > 0.99 else "under 1%" if p < 0.01 else f"{p:.0%}"
