@@ -43,17 +43,17 @@ def _decimals(column: pd.Series) -> int:
 
 
 def _figure_1(result: Reproduction) -> Section:
-    teams = result.static.index.tolist()
-    paths = result.growing["ability"].unstack()[teams]
+    paths = result.growing["ability"].unstack()[result.static.sort_values("rank_ours").index]
     figure = style.blank(520, "Round" if paths.index.name == "round" else None, "Ability")
-    for i, team in enumerate(teams):
+    for i, team in enumerate(paths):
+        dash = ("solid", "dash", "dot")[i // len(style.PALETTE)]
         figure.add_scatter(
             x=style.times_of(paths.index), y=paths[team].to_numpy(), name=style.plain(team),
-            mode="lines", line_color=style.colour(i), legendgroup=str(i), showlegend=False,
+            mode="lines", line={"color": style.colour(i), "dash": dash}, yhoverformat=".2f",
         )  # fmt: skip
+    figure.update_layout(legend={"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"})
     lead = "The static model, fitted again after each round of the second half of the season."
-    chart = Chart("Abilities from the results so far", figure.update_yaxes(hoverformat=".2f"))
-    return Section("Figure 1", lead, [chart], teams, chosen=len(teams))
+    return Section("Figure 1", lead, [Chart("Abilities so far", figure, broad=True)])
 
 
 def _figure_2(result: Reproduction) -> Section:
