@@ -20,6 +20,7 @@ _HOMES = {
     "models.rates": ["Rates"],
     "models.schedule": ["round_robin"],
     "models.thurstone": ["Lagged", "Thurstone"],
+    "presentation.paper": ["write_reproduction"],
     "presentation.report": ["report"],
     "storage": ["load", "save"],
     "studies.backtest": ["backtest"],

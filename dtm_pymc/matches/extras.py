@@ -1,6 +1,7 @@
 """The other columns: covariates, side measurements and odds."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,8 @@ def read_extras(table: pd.DataFrame, layout: Layout, log: Log) -> dict[str, Any]
     extras = {h: v for h, v in values.items() if not (h.startswith("Unnamed") and pd.isna(v).all())}
     extras |= {role: values[heading] for heading, role in renamed.items()}
 
-    books = _bookmakers(list(extras), layout)
+    closing = _bookmakers(list(extras), layout, usual.CLOSING_BOOKS)
+    books = _bookmakers(list(extras), layout, usual.BOOKMAKERS) + closing
     quoted = {heading for book in books for heading in book if heading}
     for name, pair in _pairs([h for h in extras if h not in quoted], layout).items():
         if f"home_{name}" not in extras and f"away_{name}" not in extras:
@@ -76,7 +78,9 @@ def read_extras(table: pd.DataFrame, layout: Layout, log: Log) -> dict[str, Any]
             if key(pair[0]) != usual.ABBREVIATIONS.get(name, [""])[0]:
                 del extras[pair[0]], extras[pair[1]]
     if "odds_home" not in extras:
-        extras |= _odds(extras, books, log)
+        extras |= _odds(extras, books, log.columns)
+    if "closing_odds_home" not in extras:
+        extras |= {f"closing_{name}": odds for name, odds in _odds(extras, closing, {}).items()}
     return {f"{name}_given" if name in CORE else name: value for name, value in extras.items()}
 
 
@@ -150,12 +154,14 @@ def _pairs(headings: list[str], layout: Layout) -> dict[str, find.Pair]:
     return pairs
 
 
-def _bookmakers(headings: list[str], layout: Layout) -> list[tuple[str, str | None, str]]:
+def _bookmakers(
+    headings: list[str], layout: Layout, names: Iterable[str]
+) -> list[tuple[str, str | None, str]]:
     """The headings of each bookmaker's odds on the first side, the draw and the second side."""
     by_key = {key(heading): heading for heading in headings}
     sides = (*layout.sides.first, "1"), usual.DRAWS[:4], (*layout.sides.second, "2")
     books = []
-    for name in usual.BOOKMAKERS:
+    for name in names:
         if not any(name in spelled for spelled in by_key):
             continue
         home, draw, away = (
@@ -173,7 +179,7 @@ def _odds_headings(name: str, marks: tuple[str, ...]) -> list[str]:
 
 
 def _odds(
-    extras: dict[str, Any], books: list[tuple[str, str | None, str]], log: Log
+    extras: dict[str, Any], books: list[tuple[str, str | None, str]], used: dict[str, str]
 ) -> dict[str, Any]:
     """Bet365's odds, else the fullest. Prices that are not a whole book of decimal odds are not."""
     best: dict[str, Any] = {}
@@ -190,7 +196,7 @@ def _odds(
         covered = int(np.count_nonzero((total > 0.85) & (total < 1.5)))
         if covered > most and covered > np.count_nonzero(total > 0) / 2:
             best, most = dict(zip(names, odds, strict=True)), covered
-            log.columns |= names
+            used |= names
             if "365" in book[0]:
                 break
     return best

@@ -200,7 +200,7 @@ def _reversed(rows: pd.DataFrame, reverse: NDArray[np.bool_]) -> pd.DataFrame:
     """Swap the sides of some rows, and every pair of columns with them."""
     swapped = {"outcome": rows["outcome"].mask(reverse, -rows["outcome"])}
     for home in rows.columns:
-        away = re.sub(r"^(odds_)?home(?=_|$)", r"\1away", home)
+        away = re.sub(r"^(odds_|closing_odds_)?home(?=_|$)", r"\1away", home)
         if away != home and away in rows:
             swapped[home] = pd.Series(np.where(reverse, rows[away], rows[home]), rows.index)
             swapped[away] = pd.Series(np.where(reverse, rows[home], rows[away]), rows.index)

@@ -132,9 +132,9 @@ DAY_FIRST = (
 # Bet365 is preferred. Among the others, this order only breaks ties of coverage.
 BOOKMAKERS = _words(
     "b365 bet365 odds odd oddsft avgodds avgodd price quote quota cote cuota avg bbav ps pinnacle "
-    "wh bw iw lb vc gb sb sj bs so sy ex bf bfd bfe bv bmgm cl 1xb ub max bbmx "
-    "b365c psc avgc bwc whc iwc vcc maxc bfec"
+    "wh bw iw lb vc gb sb sj bs so sy ex bf bfd bfe bv bmgm cl 1xb ub max bbmx"
 )
+CLOSING_BOOKS = _words("psc avgc b365c bwc whc iwc vcc maxc bfec")  # prices at kick-off
 DRAWS = _words(
     "draw d x tie t tied drawn tiebothbad bothbad bothgood both neither equal unentschieden remis "
     "pareggio empate nul"

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import fields, is_dataclass
 from os import PathLike
 from typing import Any, Self
 
@@ -24,6 +25,14 @@ class Model(ABC):
     @abstractmethod
     def fit(self, matches: Source, *, seed: int = 0) -> "Fit":
         """Estimate the model from the results in ``matches``."""
+
+    def __repr__(self) -> str:
+        """The call that makes this model, less its defaults."""
+        if not is_dataclass(self):
+            return super().__repr__()
+        options = ((f, getattr(self, f.name)) for f in fields(self))
+        given = ", ".join(f"{f.name}={value!r}" for f, value in options if value != f.default)
+        return f"{type(self).__name__}({given})"
 
 
 class Fit(Displayed):

@@ -28,7 +28,7 @@ PENALTIES = pd.DataFrame(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Elo(Model):
     """Elo ratings with a probit forecast.
 

@@ -10,6 +10,12 @@ if TYPE_CHECKING:
     from dtm_pymc.models.base import Model
 
 _PAPER = {"home_drift": False, "eras": False}
+_FOOTBALL = {"outcome": "margin", "draws": True, "newcomers": True}
+_SHOTS = {
+    "measurements": ("shots", "shots_on_target"),
+    "measurement_bias": True,
+    "match_effect": True,
+}
 _EXTENDED = {"states": 9, "tables": "poisson", "tied": True, "promoted": True, "weigh_draws": True}
 
 # Each name's module, class and options. Modules load on demand, to keep start-up short.
@@ -19,6 +25,13 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "constant": ("thurstone", "Thurstone", _PAPER | {"abilities": "constant"}),
     "dynamic": ("thurstone", "Thurstone", _PAPER),
     "team-home": ("thurstone", "Thurstone", _PAPER | {"team_home": True}),
+    "football": ("thurstone", "Thurstone", _FOOTBALL | {"season_break": True}),
+    "football-shots": ("thurstone", "Thurstone", _FOOTBALL | _SHOTS | {"season_break": True}),
+    "football-market": (
+        "thurstone",
+        "Thurstone",
+        _FOOTBALL | {"measurements": "odds", "time_scales": 2},
+    ),
     "mrf": ("mrf", "MarkovField", {}),
     "mrf-extended": ("mrf", "MarkovField", _EXTENDED),
     "elo": ("elo", "Elo", {}),

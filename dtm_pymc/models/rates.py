@@ -15,7 +15,7 @@ from dtm_pymc.models.rated import SUMMARY, RatedFit, draws_exist, forecast_table
 from dtm_pymc.models.schedule import results_of
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Rates(Model):
     """Forecast every match by the shares of home wins, draws and away wins so far.
 

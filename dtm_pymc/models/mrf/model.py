@@ -22,7 +22,7 @@ MAX_FREE = 400  # unknowns in a free table; the optimiser's cost is their cube
 RANGES = {"states": (2, 40), "restarts": (1, 1000), "iterations": (1, 10_000), "cap": (2, MAX_CAP)}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class MarkovField(Model):
     """Zech's Markov random field: discrete attack and defence states that move week by week.
 

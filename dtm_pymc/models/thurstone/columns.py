@@ -45,17 +45,28 @@ def margins(frame: pd.DataFrame, options: Options) -> Floats:
     return margin
 
 
+def _priced_gap(frame: pd.DataFrame, book: str) -> Floats:
+    """The ability difference at which an ordered probit would give these odds."""
+    sides = [f"{book}_{side}" for side in ("home", "away", "draw")]
+    if not (sides[0] in frame and sides[1] in frame):
+        return np.full(len(frame), np.nan)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        implied = np.array([1 / _numbers(frame, side) for side in sides if side in frame])
+        home, away = ndtri(implied[:2] / implied.sum(axis=0))
+        return (home - away) / 2
+
+
+def has_measurement(frame: pd.DataFrame, name: str) -> bool:
+    """Whether there are columns for it, be they empty so far."""
+    return any(column in frame for column in (name, f"home_{name}", f"{name}_home"))
+
+
 def measurement(frame: pd.DataFrame, name: str) -> Floats:
     """A side measurement of each match, NaN where it is missing."""
     values = _difference(frame, name)
-    if values is None and name == "odds" and "odds_home" in frame:
-        sides = [side for side in ("home", "away", "draw") if f"odds_{side}" in frame]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            implied = np.array([1 / _numbers(frame, f"odds_{side}") for side in sides])
-            home, away = ndtri(implied[:2] / implied.sum(axis=0))
-            values = (home - away) / 2  # the ability difference that an ordered probit implies
-    if values is None:
-        return np.full(len(frame), np.nan)
+    if values is None:  # the last prices before a match know the most
+        closing = _priced_gap(frame, f"closing_{name}")
+        values = np.where(np.isfinite(closing), closing, _priced_gap(frame, name))
     return np.where(np.isfinite(values), values, np.nan)
 
 

@@ -280,6 +280,10 @@ def history_notes(history: History, engine: Joint) -> list[str]:
             f"Fitted by expectation propagation factorised by competitor ({len(history.teams):,} "
             "of them), which approximates the likelihood instead of simulating it."
         )
+    if unused := [
+        m for m in structure.options.measurements if m not in structure.setting.measurements
+    ]:
+        notes.append(f"Under 20 matches have {' or '.join(unused)}, which the fit therefore omits.")
     if not structure.setting.horizon and structure.options.abilities == "dynamic":
         notes.append("All results have one time, or none, so abilities are constant.")
     if not structure.setting.draws and structure.options.draws is None and len(rows.time) < 50:

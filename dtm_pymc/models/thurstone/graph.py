@@ -86,7 +86,7 @@ def _latent(history: History, grid: Grid, theta: Any, held: Floats) -> None:
     ability = pt.full(grid.present.shape, np.nan)[grid.present.nonzero()].set(expected[places])
     pm.Deterministic("ability", ability, dims=("team", "time"))
 
-    for channel, name in enumerate(["result", *structure.options.measurements]):
+    for channel, name in enumerate(["result", *structure.setting.measurements]):
         here = np.flatnonzero(design.observed & (rows.channel == channel))
         _, scale, own = structure.channels[channel]
         mean, noise = expected[here], values[scale] * own**0.5
@@ -119,7 +119,7 @@ def _marginal(design: Design, theta: Any, held: Floats, op: GHK) -> None:
     pm.CustomDist(
         "result", theta, dist=draw, logp=log_density, signature="(p)->(m)",
         observed=np.where(ordinal, design.category, design.rows.value),
-        dims="observation" if design.structure.options.measurements else "match",
+        dims="observation" if design.structure.setting.measurements else "match",
     )  # fmt: skip
 
 

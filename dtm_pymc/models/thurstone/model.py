@@ -1,7 +1,7 @@
 """The Thurstone-Mosteller model and all its variants."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -72,10 +72,6 @@ class Thurstone(Options, Model):
     >>> fit = Thurstone(team_home=True).fit(example("bundesliga-2005"))
     >>> fit.summary()
     """
-
-    def __repr__(self) -> str:
-        given = [f for f in fields(self) if getattr(self, f.name) != f.default]
-        return f"Thurstone({', '.join(f'{f.name}={getattr(self, f.name)!r}' for f in given)})"
 
     def history(self, matches: Matches, draws: bool | None = None) -> History:
         """The matches as this model sees them: the way in to its internals."""

@@ -35,7 +35,7 @@ class Lagged:
         return f"{self.quantity}_last_{self.matches}"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Options:
     """The fields of `Thurstone`, which documents them."""
 
@@ -67,6 +67,10 @@ class Options:
         require_one_of("link", self.link, ("probit", "logit"))
         require_one_of("time_scales", self.time_scales, (1, 2, 3))
         require_one_of("cap", self.cap, tuple(range(1, MAX_CLASSES + 1)))
+        for name in "team_home", "season_break", "newcomers", "measurement_bias", "match_effect":
+            require_one_of(name, getattr(self, name), (True, False))
+        for name in "draws", "home_drift", "eras":
+            require_one_of(name, getattr(self, name), (True, False, None))
         for wrong, message in self._conflicts():
             if wrong:
                 raise InputError(message)
@@ -84,7 +88,10 @@ class Options:
         random = self.team_home or self.home_drift or self.newcomers or self.measurements
         edges = (0, *self.margins)
         rising = all(isinstance(m, int | float) for m in edges) and edges == tuple(sorted({*edges}))
+        named = all(isinstance(c, str | Lagged) for c in self.covariates)
         return [
+            (not (named and all(isinstance(name, str) for name in self.measurements)),
+             "covariates and measurements are given by the names of columns."),
             (not rising or len(edges) > MAX_CLASSES,
              f"outcome must list up to {MAX_CLASSES - 1} rising, positive winning margins."),
             (self.link == "logit" and (not static or real),

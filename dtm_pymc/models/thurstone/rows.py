@@ -75,7 +75,7 @@ def observed_rows(
     values = [columns.margins(frame, options)]
     if not (structure.setting.draws or structure.real_valued or values[0].all()):
         raise InputError("A draw arrived, but the model was fitted without any; set draws=True.")
-    values += [columns.measurement(frame, name) for name in options.measurements]
+    values += [columns.measurement(frame, name) for name in structure.setting.measurements]
     return by_channel(fixture_rows(structure, teams, frame, history), np.column_stack(values))
 
 

@@ -25,6 +25,7 @@ class Setting:
     seasons: int
     eras: list[int]  # the first season of each era of the draw margin
     arrivals: bool  # does any team join after the first season?
+    measurements: list[str]  # those that enough matches have
     units: dict[str, float]  # typical sizes: of the outcome, covariates and measurements
     fixed_teams: list[str]  # the teams whose abilities are parameters
 
@@ -55,6 +56,7 @@ def setting_of(options: Options, frame: pd.DataFrame, draws: bool | None = None)
             f"The static model takes at most {MAX_STATIC_TEAMS:,} teams, not "
             f'{len(fixed_teams):,}; use abilities="constant".'
         )
+    measurements = _measured(options, frame) if played else list(options.measurements)
     return Setting(
         draws=draws,
         venues=not frame["neutral"].to_numpy().all(),
@@ -62,7 +64,8 @@ def setting_of(options: Options, frame: pd.DataFrame, draws: bool | None = None)
         seasons=len(first),
         eras=eras,
         arrivals=options.newcomers and _has_arrivals(frame),
-        units=_units(options, frame) if played else {},
+        measurements=measurements,
+        units=_units(options, frame, measurements) if played else {},
         fixed_teams=fixed_teams,
     )
 
@@ -82,20 +85,20 @@ def _has_arrivals(frame: pd.DataFrame) -> bool:
     return any(now - before for before, now in pairwise(teams))
 
 
-def _units(options: Options, frame: pd.DataFrame) -> dict[str, float]:
+def _measured(options: Options, frame: pd.DataFrame) -> list[str]:
+    names = options.measurements
+    if names and not any(columns.has_measurement(frame, name) for name in names):
+        pair = "'odds_home' and 'odds_away'" if "odds" in names else "'home_{0}' and 'away_{0}'"
+        raise InputError(
+            f"Side measurement {names[0]!r} is missing: it needs a column of that name, or the "
+            f"columns {pair.format(names[0])}."
+        )
+    return [name for name in names if np.isfinite(columns.measurement(frame, name)).sum() >= 20]
+
+
+def _units(options: Options, frame: pd.DataFrame, measurements: list[str]) -> dict[str, float]:
     values = {str(spec): columns.covariate(frame, frame, spec) for spec in options.covariates}
-    for name in options.measurements:
-        values[name] = columns.measurement(frame, name)
-        if np.isfinite(values[name]).sum() < 10:
-            wanted = (
-                "'odds_home' and 'odds_away'"
-                if name == "odds"
-                else f"'home_{name}' and 'away_{name}'"
-            )
-            raise InputError(
-                f"Side measurement {name!r} needs values for at least 10 matches, in a column "
-                f"{name!r} or in {wanted}."
-            )
+    values |= {name: columns.measurement(frame, name) for name in measurements}
     if options.outcome == "difference":
         values["outcome"] = columns.margins(frame, options)
     for name, x in values.items():

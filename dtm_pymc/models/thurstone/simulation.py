@@ -33,7 +33,7 @@ def simulate(
     errors = ENGINES["logit" if options.link == "logit" else "ghk"].errors(rng, problem.noise.shape)
     z = prior_signals(problem, 1, rng)[:, 0] + design.shift(theta) + np.sqrt(problem.noise) * errors
     z, *measured = z.reshape(len(frame), -1).T
-    for name, values in zip(options.measurements, measured, strict=True):
+    for name, values in zip(structure.setting.measurements, measured, strict=True):
         was_missing = np.isnan(columns.measurement(schedule.frame, name))
         frame[name] = np.where(was_missing & ~was_missing.all(), np.nan, values)
 

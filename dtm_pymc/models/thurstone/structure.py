@@ -56,7 +56,7 @@ class Structure:
         self._loadings = {0: ONE}
         self.processes = [*self._abilities(), *self._home_effects()]
         self.processes += self._measurements()
-        if options.match_effect:
+        if options.match_effect and setting.measurements:
             self.processes += self._match_effects()
         self.coefficients = [
             self._add(name, "real", 0.0, self.unit / setting.units.get(name, 1.0))
@@ -127,7 +127,7 @@ class Structure:
     def _measurements(self) -> list[Process]:
         """Open a channel for each side measurement, which reads what the result reads."""
         processes = []
-        for channel, name in enumerate(self.options.measurements, start=1):
+        for channel, name in enumerate(self.setting.measurements, start=1):
             unit = self.setting.units.get(name, 1.0)
             home = self._add(f"{name}_home", "real", 0.3, unit) if self.setting.venues else ZERO
             self._loadings[channel] = self._add(
@@ -144,7 +144,7 @@ class Structure:
 
     def _match_effects(self) -> list[Process]:
         """Correlate a match's noises: as in a Cholesky factor, each loads on the earlier ones."""
-        names, processes = self.options.measurements, []
+        names, processes = self.setting.measurements, []
         units = [self.unit, *(self.setting.units.get(name, 1.0) for name in names)]
         for i, earlier in enumerate(("result", *names[:-1])):
             loadings = {i: ONE} | {

@@ -155,7 +155,7 @@ def reproduce(
     job = _job(locals(), ".html", ".xlsx", ".json", ".nc")
     result = dtm.reproduce(job.matches, replicates=replicates, draws=draws, seed=seed, jobs=jobs)
     job.say(*result.notes)
-    job.finish(result.tables, result)
+    job.finish(result.tables, result, page=dtm.write_reproduction)
 
 
 @app.command()

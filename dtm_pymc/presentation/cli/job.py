@@ -1,7 +1,7 @@
 """One run of a command: from its shared arguments to matches, a fit, and output."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -47,7 +47,9 @@ class Job:
 
     def _tell(self, matches: Matches) -> Matches:
         self.record["read"] = matches.describe()
-        tables.show_text(f"Read {matches.describe()}.", aside=bool(self.given("as_json")), wrap=False)
+        tables.show_text(
+            f"Read {matches.describe()}.", aside=bool(self.given("as_json")), wrap=False
+        )
         self.say(*matches.notes)
         return matches
 
@@ -57,7 +59,9 @@ class Job:
         if self.files[0].suffix.lower() != ".nc":
             return None
         if used := [name for name in _FITTING if self.given(name)]:
-            raise InputError(f"--{used[0]} does not apply to a saved fit; give the results instead.")
+            raise InputError(
+                f"--{used[0]} does not apply to a saved fit; give the results instead."
+            )
         result = dtm.load(self.files[0])
         if len(self.files) > 1 and isinstance(result, dtm.Fit):
             return result.update(self._read(self.files[1:], None))
@@ -82,7 +86,9 @@ class Job:
             self.record["log_likelihood"] = {"value": likelihood.value, "se": likelihood.se}
             error = f", with a Monte Carlo error of {likelihood.se:.2g} from {likelihood.draws:,} GHK draws"
             if not self.given("as_json"):
-                tables.show_text(f"Log-likelihood {likelihood.value:.3f}{error * (likelihood.se > 0)}.")
+                tables.show_text(
+                    f"Log-likelihood {likelihood.value:.3f}{error * (likelihood.se > 0)}."
+                )
         if hasattr(fit, "idata"):
             self.say(dtm.diagnose(fit.idata).verdict)
         if self.saved is None:
@@ -134,6 +140,7 @@ class Job:
         shown: Mapping[str, pd.DataFrame],
         result: Any = None,
         unprinted: Mapping[str, pd.DataFrame] | None = None,
+        page: Callable[[Any, Path], Any] | None = None,
     ) -> None:
         """Write the output file, if any, and print the tables."""
         if self.output is not None:
@@ -141,7 +148,7 @@ class Job:
             if suffix == ".nc":
                 dtm.save(result, self.output)
             elif suffix.startswith(".htm"):
-                dtm.report(result, self.output)
+                (page or dtm.report)(result, self.output)
             else:
                 tables.write({**shown, **(unprinted or {})}, self.record, self.output)
             self.record["output"] = str(self.output)

@@ -1,0 +1,117 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import dtm_pymc as dtm
+from dtm_pymc.presentation.cli import main
+
+DATA = Path(__file__).parents[2] / "data"
+SEASON = DATA / "bundesliga-2005.csv"
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """The command's exit status, standard output and standard error."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words):
+        monkeypatch.setattr(sys, "argv", ["dtm", *map(str, words)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return call
+
+
+def test_fit_prints_what_it_read_and_the_estimates(run):
+    status, out, _ = run("fit", SEASON, "--time", "round")
+    assert status == 0
+    assert out.startswith("Read 306 matches, 18 teams")
+    assert "0.2742" in out
+    assert "Werder Bremen" in out
+
+
+@pytest.mark.parametrize("name", ["static", "football", "elo", "rates", "mrf"])
+def test_a_saved_fit_forecasts_as_the_results_do(run, name):
+    assert run("fit", SEASON, "--until", "2006-04-01", "-m", name, "-o", "fit.nc")[0] == 0
+    direct = json.loads(run("forecast", SEASON, "--until", "2006-04-01", "-m", name, "--json")[1])
+    assert direct["forecasts"] == json.loads(run("forecast", "fit.nc", "--json")[1])["forecasts"]
+    first = direct["forecasts"][0]
+    assert first["date"] > "2006-04-01"
+    assert first["p_home"] + first["p_draw"] + first["p_away"] == pytest.approx(1)
+
+
+def test_json_is_strict_and_equals_the_library(run):
+    _, out, err = run("fit", DATA / "bundesliga-1996.csv", "--json", "--option", "outcome=margin")
+    record = json.loads(out, parse_constant=pytest.fail)
+    fit = dtm.Thurstone(outcome="margin").fit(DATA / "bundesliga-1996.csv")
+    assert {row["parameter"]: row["estimate"] for row in record["estimates"]} == fit.parameters
+    assert "Read 306" in err
+
+
+def test_fixtures_come_from_a_file_or_the_command_line(run):
+    Path("next.csv").write_text("home,away\nSchalke 04,Hannover 96\n")
+    listed = json.loads(run("forecast", SEASON, "--fixtures", "next.csv", "--json")[1])
+    named = json.loads(run("forecast", SEASON, "--match", "Schalke 04 v Hannover 96", "--json")[1])
+    last = json.loads(run("forecast", SEASON, "next.csv", "--json")[1])
+    assert listed["forecasts"] == named["forecasts"] == last["forecasts"]
+
+
+def test_a_long_football_history_points_to_the_football_models(run):
+    assert "--model football" in run("fit", DATA / "bundesliga.csv", "-m", "rates")[1]
+    assert "--model football" not in run("fit", SEASON)[1]
+
+
+def test_names_stay_text(run):
+    names = {"Bayern Muenchen": "=1+1", "Schalke 04": "[bold]x[/b]", "Hannover 96": "{=2+2}"}
+    pd.read_csv(SEASON).replace(names).to_csv("odd.csv", index=False)
+    assert "[bold]x[/b]" in run("fit", "odd.csv", "-o", "out.csv")[1]
+    assert "'=1+1" in pd.read_csv("out.csv")["team"].tolist()
+    run("fit", "odd.csv", "-o", "out.xlsx")
+    cells = {cell.value: cell.data_type for cell in openpyxl.load_workbook("out.xlsx")["ranking"]["A"]}
+    assert [cells[name] for name in names.values()] == ["s"] * 3
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["fit", "nowhere.csv"], "nowhere.csv"),
+        (["fit", SEASON, "-m", "best"], "no model 'best'"),
+        (["fit", SEASON, "--option", "colour=red"], "no option 'colour'"),
+        (["fit", SEASON, "--option", "team_home=maybe"], "team_home"),
+        (["fit", SEASON, "--column", "home"], "NAME=VALUE"),
+        (["fit", SEASON, "-o", SEASON], "also an input"),
+        (["fit", SEASON, "-o", "fit.doc"], ".xlsx"),
+        (["fit", SEASON, "-o", "missing/fit.nc"], "no folder"),
+        (["fit", SEASON, "-m", "elo", "--bayes"], "Thurstone"),
+        (["forecast", SEASON], "--fixtures"),
+        (["forecast", SEASON, "--match", "Schalke v Hannover 96"], "Schalke 04"),
+        (["season", SEASON, "--points", "3,1"], "three numbers"),
+        (["season", SEASON, "--deduct", "Hannover 96=lots"], "number"),
+        (["compare", SEASON, "--refit", "often"], "refit"),
+        (["reproduce", SEASON], "Serie A"),
+        (["fetch", "atlantis", "2008"], "Unknown league"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(run, words, cause):
+    status, _, err = run(*words)
+    assert status == 2
+    (line,) = [line for line in err.splitlines() if not line.startswith("Compiling")]
+    assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("words", "absent"),
+    [(["--help"], {"pymc", "pandas", "numba"}), (["fit", SEASON], {"pymc", "pytensor", "arviz"})],
+)
+def test_start_up_imports_only_what_it_needs(words, absent):
+    command = [sys.executable, "-X", "importtime", "-m", "dtm_pymc", *words]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & absent
