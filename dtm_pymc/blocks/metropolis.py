@@ -47,7 +47,10 @@ class AbilityMetropolis(BlockedStep):
     """
 
     name = "ability_metropolis"
-    stats_dtypes_shapes: ClassVar = {"accept": (np.float64, []), "path_accept": (np.float64, [])}
+    stats_dtypes_shapes: ClassVar[dict[str, Any]] = {
+        "accept": (np.float64, []),
+        "path_accept": (np.float64, []),
+    }
     _state_class = StepMethodState  # nothing adapts, so the generator is the whole state
 
     def __init__(
@@ -79,7 +82,7 @@ class AbilityMetropolis(BlockedStep):
 
         point = model.initial_point()
         self.shape = point[self.var_names[0]].shape
-        self.incidence = _incidence(*map(np.asarray, (home, away, time)), self.shape)
+        self.incidence = _incidence(home, away, time, self.shape)
         needed = [*moves(*process.owner.op.dist_params(process.owner)), lower, upper, noise]
         needed = model.replace_rvs_by_values([pt.as_tensor(x) for x in needed])
         self.inputs = [v for v in model.value_vars if v in set(ancestors(needed))]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
+type Mask = NDArray[np.bool_]
 
 # Sums may be reordered, so that they vectorise. Full fastmath would break infinite bounds, and
 # leaving the flags unstated would let a kernel inherit it from PyTensor.

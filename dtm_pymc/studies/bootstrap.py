@@ -80,8 +80,8 @@ def bootstrap_test(
     small, large = (model.fit(matches, seed=seed) for model in models)
     if not (hasattr(small, "nested_in") and small.nested_in(large)):
         raise InputError(
-            f"{models[0]!r} is not nested in {models[1]!r} on these matches: both must be Thurstone "
-            "models of the same observations, the second with more parameters."
+            f"{models[0]!r} is not nested in {models[1]!r} on these matches: both must be "
+            "Thurstone models of the same observations, the second with more parameters."
         )
     batches = [range(i, min(i + BATCH, replicates)) for i in range(0, replicates, BATCH)]
     work = (delayed(_replicates)(small, large.model, seed, batch) for batch in batches)

@@ -73,7 +73,9 @@ def test_names_stay_text(run):
     assert "[bold]x[/b]" in run("fit", "odd.csv", "-o", "out.csv")[1]
     assert "'=1+1" in pd.read_csv("out.csv")["team"].tolist()
     run("fit", "odd.csv", "-o", "out.xlsx")
-    cells = {cell.value: cell.data_type for cell in openpyxl.load_workbook("out.xlsx")["ranking"]["A"]}
+    cells = {
+        cell.value: cell.data_type for cell in openpyxl.load_workbook("out.xlsx")["ranking"]["A"]
+    }
     assert [cells[name] for name in names.values()] == ["s"] * 3
 
 

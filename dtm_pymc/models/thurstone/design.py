@@ -82,7 +82,7 @@ def _all_terms(structure: Structure, rows: Rows) -> Terms:
     for process in structure.processes:
         terms = _terms(process, rows)
         parts.append(terms._replace(path=terms.path + paths))
-        paths += terms.path.max(initial=-1) + 1
+        paths += int(terms.path.max(initial=-1)) + 1
     if not parts:
         whole, real = np.zeros(0, dtype=np.int64), np.zeros(0)
         return Terms(whole, whole, real, real, real, real, whole, whole, whole, whole, whole)

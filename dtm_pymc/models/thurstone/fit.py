@@ -1,8 +1,6 @@
 """The result of maximum simulated likelihood."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -14,20 +12,18 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.kernels.problem import Sites
 from dtm_pymc.matches import Matches, Source, read_matches
-from dtm_pymc.models.schedule import group_notes
+from dtm_pymc.matches.state import matches_from_state, matches_state
 from dtm_pymc.models.thurstone.beliefs import Component
-from dtm_pymc.models.thurstone.engines import ENGINES, Joint, choose_engine
+from dtm_pymc.models.thurstone.engines import Joint, choose_engine
 from dtm_pymc.models.thurstone.estimation import Estimate, boundary_notes, interior, maximise
 from dtm_pymc.models.thurstone.history import History
 from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Simulated
 from dtm_pymc.models.thurstone.newton import at
 from dtm_pymc.models.thurstone.options import require_one_of
 from dtm_pymc.models.thurstone.profile import Profile, Z
-from dtm_pymc.models.thurstone.result import ThurstoneResult
-from dtm_pymc.models.thurstone.setting import Setting
+from dtm_pymc.models.thurstone.result import ThurstoneResult, restored
 from dtm_pymc.models.thurstone.simulation import simulate
 from dtm_pymc.models.thurstone.strength import normal_draws
-from dtm_pymc.models.thurstone.structure import Structure
 
 if TYPE_CHECKING:
     from dtm_pymc.models.thurstone.model import Thurstone
@@ -67,7 +63,7 @@ class ThurstoneFit(ThurstoneResult):
         self.log_likelihood, self._request, self._estimate = log_likelihood, request, estimate
         self._theta, self._sites = self._space.natural(estimate.u), sites
         self._theta[[self._space.index[name] for name in request.fixed]] = [*request.fixed.values()]
-        self._fitted = len(history.frame)  # results behind the estimates; updates add more
+        self._origin: ThurstoneFit | None = None  # if this is an update, the fit that estimated
 
     @classmethod
     def estimated(
@@ -86,7 +82,7 @@ class ThurstoneFit(ThurstoneResult):
         estimate, log_likelihood, notes = maximise(
             simulated, np.where(free, start, held), free, guess
         )
-        notes += boundary_notes(design, estimate) + history_notes(history, engine)
+        notes += boundary_notes(design, estimate) + history.notes(engine)
         sites = simulated.base.sites
         return cls(model, history, engine, tuple(notes), request, estimate, log_likelihood, sites)
 
@@ -160,22 +156,20 @@ class ThurstoneFit(ThurstoneResult):
         return pd.DataFrame(table, pd.Index(space.names, name="parameter"))[~space.ability]
 
     def _profile(self, i: int) -> Profile:
-        estimate, history = self._estimate, self._history
-        if self._fitted < len(history.frame):
-            raise InputError("Profiles need the matches that were fitted; refit after an update.")
-        objective = Approximate(history.design, self._engine, estimate.priors)
-        objective.sites = self._sites
+        estimate, origin = self._estimate, self._origin or self
+        objective = Approximate(origin._history.design, self._engine, estimate.priors)
+        objective.sites = origin._sites
         summit = at(objective, estimate.u, estimate.information)
         return Profile(objective, summit, estimate.free, estimate.top, i)
 
     @cached_property
     def _intervals(self) -> Floats:
         ends = np.full((2, len(self._theta)), np.nan)
-        if self._fitted == len(self._history.frame):
-            for i in np.flatnonzero(self._space.even & self._estimate.free):
-                sigma = next((p.sigma for p in self._history.structure.processes if i in p[3:5]), i)
-                # If a process may have no variance at all, any correlation will do.
-                ends[:, i] = (0, 1) if ends[0, sigma] == 0 else self._profile(i).interval()
+        processes = self._history.structure.processes
+        for i in np.flatnonzero(self._space.even & self._estimate.free).tolist():
+            sigma = next((p.sigma for p in processes if i in (p.gamma, p.across_break)), i)
+            # If a process may have no variance at all, any correlation will do.
+            ends[:, i] = (0, 1) if ends[0, sigma] == 0 else self._profile(i).interval()
         return ends
 
     def profile(self, name: str, values: Any = None) -> pd.Series:
@@ -220,22 +214,15 @@ class ThurstoneFit(ThurstoneResult):
         if self.model.abilities == "static":  # abilities are its parameters
             return self.refit(matches)
         history = History(self._history.structure, matches)
-        fit = type(self)(
-            self.model, history, self._engine, self.notes, self._request, self._estimate,
-            self.log_likelihood, history.solved(self._engine, self._theta, self._history, self._sites),
-        )  # fmt: skip
-        fit._fitted = self._fitted
-        if "_intervals" in vars(self):
-            fit._intervals = self._intervals
+        sites = history.solved(self._engine, self._theta, self._history, self._sites)
+        kept = self.notes, self._request, self._estimate, self.log_likelihood
+        fit = type(self)(self.model, history, self._engine, *kept, sites)
+        fit._origin = self._origin or self
         return fit
 
     def state(self) -> xr.DataTree:
         estimate, likelihood = self._estimate, self.log_likelihood
-        facts = {
-            "request": self._request._asdict(),
-            "on_ridge": bool(estimate.on_ridge),
-            "fitted": self._fitted,
-        }
+        facts = {"request": self._request._asdict(), "on_ridge": bool(estimate.on_ridge)}
         data = {
             "working": ("parameter", estimate.u),
             "information": (("parameter", "other"), estimate.information),
@@ -250,55 +237,31 @@ class ThurstoneFit(ThurstoneResult):
         }
         if "_intervals" in vars(self):
             data["intervals"] = ("end", "parameter"), self._intervals
-        return xr.DataTree(xr.Dataset(data, {"parameter": self._space.names}, saved(self, facts)))
+        groups: dict[str, Any] = {"estimate": self._saved(data, facts)}
+        if origin := self._origin:
+            groups |= {"fitted": matches_state(origin.matches), "origin": origin.state()}
+        return xr.DataTree.from_dict(groups)
 
     @classmethod
     def from_state(
         cls, model: Any, matches: Matches, notes: tuple[str, ...], state: xr.DataTree
     ) -> Self:
-        history, engine, facts = restored(model, matches, state)
-        data = {str(name): array.to_numpy() for name, array in state.data_vars.items()}
+        history, engine, facts = restored(model, matches, state.children["estimate"])
+        data = {
+            str(name): array.to_numpy()
+            for name, array in state.children["estimate"].data_vars.items()
+        }
         maximum, top, value, se = data["heights"].tolist()
-        arrays = (data[name] for name in ("working", "information", "free", "priors"))
-        fit = cls(
-            model, history, engine, notes, Request(**facts["request"]),
-            Estimate(*arrays, facts["on_ridge"], maximum, top),  # type: ignore[call-arg, arg-type]
-            LogLikelihood(value, se, data["log_weight"]), Sites(*data["sites"]),
-        )  # fmt: skip
-        fit._fitted = facts["fitted"]
+        u, information, free, priors = (
+            data[k] for k in ("working", "information", "free", "priors")
+        )
+        estimate = Estimate(u, information, free, priors, facts["on_ridge"], maximum, top)
+        likelihood, sites = LogLikelihood(value, se, data["log_weight"]), Sites(*data["sites"])
+        request = Request(**facts["request"])
+        fit = cls(model, history, engine, notes, request, estimate, likelihood, sites)
+        if "origin" in state.children:
+            fitted = matches_from_state(state.children["fitted"].to_dataset())
+            fit._origin = cls.from_state(model, fitted, notes, state.children["origin"])
         if "intervals" in data:
             fit._intervals = data["intervals"]
         return fit
-
-
-def history_notes(history: History, engine: Joint) -> list[str]:
-    """What a reader should know about the matches and the method."""
-    structure, rows = history.structure, history.rows
-    notes = list(group_notes(history.matches.teams, rows.home, rows.away))
-    if engine.name == "factorised":
-        notes.append(
-            f"Fitted by expectation propagation factorised by competitor ({len(history.teams):,} "
-            "of them), which approximates the likelihood instead of simulating it."
-        )
-    if unused := [
-        m for m in structure.options.measurements if m not in structure.setting.measurements
-    ]:
-        notes.append(f"Under 20 matches have {' or '.join(unused)}, which the fit therefore omits.")
-    if not structure.setting.horizon and structure.options.abilities == "dynamic":
-        notes.append("All results have one time, or none, so abilities are constant.")
-    if not structure.setting.draws and structure.options.draws is None and len(rows.time) < 50:
-        notes.append("No result is a draw, so none is forecast. Set draws=True if they exist.")
-    return notes
-
-
-def saved(result: ThurstoneResult, facts: dict[str, Any]) -> dict[str, str]:
-    """The attributes from which `restored` rebuilds a result's history."""
-    setting = asdict(result._history.structure.setting)
-    everything = facts | {"setting": setting, "engine": result.method}
-    return {"facts": json.dumps(everything, default=np.generic.item)}
-
-
-def restored(model: Any, matches: Matches, state: xr.DataTree) -> tuple[History, Joint, Any]:
-    facts = json.loads(state.attrs["facts"])
-    history = History(Structure(model, Setting(**facts["setting"])), matches)
-    return history, ENGINES[facts["engine"]], facts

@@ -67,7 +67,7 @@ def _expected(design: Design, theta: Any, moving: Ints, innovations: Any) -> Any
     """Every row's expected ``z``, with the latent paths built from standard normals."""
     if not len(design.slot):
         return design.shift(theta, pt)
-    problem = design.problem(theta, pt)
+    problem: Any = design.problem(theta, pt)
     steps = problem.b[moving].inc(pt.sqrt(problem.q[moving]) * innovations)
     x = Accumulate()(design.previous, problem.a, steps)
     return design.shift(theta, pt)[design.terms.row].inc(problem.weight * x)

@@ -9,7 +9,7 @@ import pandas as pd
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.kernels.problem import Sites
 from dtm_pymc.matches import Matches
-from dtm_pymc.models.schedule import presence, results_of, season_at
+from dtm_pymc.models.schedule import group_notes, presence, results_of, season_at
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import Joint, blank_sites
 from dtm_pymc.models.thurstone.rows import Rows, join, observed_rows, team_rows
@@ -48,13 +48,13 @@ class History:
         return np.unique(self.rows.time)
 
     def probed(self, *parts: Rows, teams: pd.Index | None = None) -> tuple[Design, list[Ints]]:
-        """The design with further rows, and where those went. ``teams`` may add names at the end."""
+        """The design with further rows, and where those went. ``teams`` may append names."""
         rows, places = join(self.rows, *parts)
         return Design(self.structure, self.teams if teams is None else teams, rows), places[1:]
 
     def team_rows(self, teams: Ints, times: Floats | float, *, at_home: bool = False) -> Rows:
         seasons = season_at(self.matches, times)
-        return team_rows(self.structure, teams, times, seasons, at_home=at_home)
+        return team_rows(self.structure, teams, np.asarray(times), seasons, at_home=at_home)
 
     def grid(self, teams: list[str], times: Floats) -> Grid:
         position = self.teams.get_indexer(teams)
@@ -71,3 +71,24 @@ class History:
         )
         start = sites if continues else blank_sites(0)
         return engine.solve(self.design.problem(theta), start, 1e-3 * engine.step).sites
+
+    def notes(self, engine: Joint) -> list[str]:
+        """What a reader should know about the matches and the method."""
+        structure, rows = self.structure, self.rows
+        notes = list(group_notes(self.matches.teams, rows.home, rows.away))
+        if engine.name == "factorised":
+            notes.append(
+                "Fitted by expectation propagation factorised by competitor, which approximates "
+                "the likelihood instead of simulating it."
+            )
+        if unused := [
+            m for m in structure.options.measurements if m not in structure.setting.measurements
+        ]:
+            notes.append(
+                f"Under 20 matches have {' or '.join(unused)}, which the fit therefore omits."
+            )
+        if not structure.setting.horizon and structure.options.abilities == "dynamic":
+            notes.append("All results have one time, or none, so abilities are constant.")
+        if not structure.setting.draws and structure.options.draws is None and len(rows.time) < 50:
+            notes.append("No result is a draw, so none is forecast. Set draws=True if they exist.")
+        return notes

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dtm_pymc.kernels import ghk
-from dtm_pymc.kernels.jit import Floats
+from dtm_pymc.kernels.jit import Floats, Mask
 from dtm_pymc.kernels.pathwise import plain_weights_and_score
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import Joint, blank_sites, padded
@@ -51,7 +51,7 @@ class Approximate:
     Each call starts from the last call's sites, and converges in proportion to how far it moved.
     """
 
-    def __init__(self, design: Design, engine: Joint, priors: Floats | None = None) -> None:
+    def __init__(self, design: Design, engine: Joint, priors: Mask | None = None) -> None:
         self.design, self.engine, self.space = design, engine, design.structure.space
         self.priors = np.zeros(len(self.space.names), dtype=bool) if priors is None else priors
         self.sites, self._last = blank_sites(0), np.full(len(self.space.names), np.inf)
@@ -71,7 +71,7 @@ class Approximate:
     def penalised(self, u: Floats, value: float, gradient: Floats) -> tuple[float, Floats]:
         if self.priors.any():
             penalty, slope = self.space.penalty(u)
-            value, gradient = value + penalty @ self.priors, gradient + slope * self.priors
+            value, gradient = value + float(penalty @ self.priors), gradient + slope * self.priors
         if self.space.ability.any():  # the data say nothing about the sum, so pin it
             total = u @ self.space.ability
             value, gradient = value - total**2 / 2, gradient - total * self.space.ability

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.base import Model
 from dtm_pymc.models.schedule import check_cells, grid_of, results_of
 from dtm_pymc.models.thurstone import sampling
 from dtm_pymc.models.thurstone.engines import choose_engine
-from dtm_pymc.models.thurstone.fit import Request, ThurstoneFit, history_notes
+from dtm_pymc.models.thurstone.fit import Request, ThurstoneFit
 from dtm_pymc.models.thurstone.history import History
 from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Simulated
 from dtm_pymc.models.thurstone.options import Options
 from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
+from dtm_pymc.models.thurstone.proposals import Prior
 from dtm_pymc.models.thurstone.setting import setting_of
 from dtm_pymc.models.thurstone.simulation import simulate
 from dtm_pymc.models.thurstone.smoothing import Run
@@ -154,8 +157,9 @@ class Thurstone(Options, Model):
         engine = choose_engine(history.design, method)
         held = history.structure.space.read(fixed or {}, complete=False)
         grid = history.grid(*grid_of(history.matches, teams, times, run.size))
-        idata, thetas = sampling.sample(history, engine, priors or {}, held, grid, run)
-        notes = tuple(history_notes(history, engine))
+        prior = Prior(history.structure.space, priors or {}, np.isnan(held))
+        idata, thetas = sampling.sample(history, engine, prior, held, grid, run)
+        notes = tuple(history.notes(engine))
         return ThurstonePosterior(self, history, engine, notes, idata, thetas)
 
     def to_pymc(
@@ -184,7 +188,8 @@ class Thurstone(Options, Model):
         held = history.structure.space.read(fixed or {}, complete=False)
         grid = history.grid(*grid_of(history.matches, None, None, draws=4000))
         # A sampler visits extreme values, where the Op's usual precision would be slow and wasted.
-        op = GHK(**{"error": 0.05} | ghk) if marginal else None
+        ghk.setdefault("error", 0.05)
+        op = GHK(**ghk) if marginal else None
         return to_pymc(history, grid, priors or {}, held, op)
 
     def simulate(

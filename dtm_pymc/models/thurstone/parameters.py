@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.kernels.jit import Floats
+from dtm_pymc.kernels.jit import Floats, Mask
 
 
 class Parameter(NamedTuple):
@@ -117,7 +117,7 @@ class Space:
             self.correlation, np.log(self.unit) + u * u / self.unit, constant
         )
 
-    def implausible(self, u: Floats) -> Floats:
+    def implausible(self, u: Floats) -> Mask:
         """Whether each sd or correlation lies beyond 99% of its prior."""
         return (self.sd & (np.abs(u) > 2.576)) | (self.correlation & (u * u > -log(0.01)))
 

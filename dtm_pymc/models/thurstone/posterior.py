@@ -12,10 +12,9 @@ from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.matches import Matches, Source
 from dtm_pymc.models.thurstone.beliefs import Component
 from dtm_pymc.models.thurstone.engines import Joint, blank_sites
-from dtm_pymc.models.thurstone.fit import restored, saved
 from dtm_pymc.models.thurstone.history import History
 from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Simulated
-from dtm_pymc.models.thurstone.result import ThurstoneResult
+from dtm_pymc.models.thurstone.result import ThurstoneResult, restored
 
 if TYPE_CHECKING:
     from dtm_pymc.models.thurstone.model import Thurstone
@@ -73,7 +72,7 @@ class ThurstonePosterior(ThurstoneResult):
         return np.repeat(thetas[:, None], -(-count // len(thetas)), axis=1)
 
     def summary(self) -> pd.DataFrame:
-        """Each parameter's posterior mean, sd, and equal-tailed 95% interval, named as for a fit."""
+        """Each parameter's posterior mean, sd and equal-tailed 95% interval, headed as a fit's."""
         lower, upper = np.quantile(self._thetas, [0.025, 0.975], axis=0)
         table = {"estimate": self._theta, "se": self._thetas.std(axis=0)}
         names = pd.Index(self._space.names, name="parameter")
@@ -88,7 +87,7 @@ class ThurstonePosterior(ThurstoneResult):
 
     def state(self) -> xr.DataTree:
         data = {"parameters": (("sample", "parameter"), self._thetas)}
-        draws = xr.Dataset(data, {"parameter": self._space.names}, saved(self, {}))
+        draws = self._saved(data, {})
         return xr.DataTree(children={"draws": xr.DataTree(draws), "idata": self.idata})
 
     @classmethod

@@ -11,7 +11,7 @@ def _contrast_variances(covariance: Floats) -> Floats:
 
 
 def quasi_variances(covariance: Floats) -> Floats:
-    """The ``q`` for which ``q[i] + q[j]`` best matches, in logs, the variance of ``i`` minus ``j``."""
+    """The ``q`` for which ``q[i] + q[j]`` best matches the variance of ``i - j``, in logs."""
     target, pairs = _contrast_variances(covariance), ~np.eye(len(covariance), dtype=bool)
     if len(target) < 3 or not (target[pairs] > 0).all():
         return np.full(len(target), target.max() / 2)

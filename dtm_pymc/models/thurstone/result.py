@@ -1,7 +1,9 @@
 """What a fit and a posterior share: each is a mixture of components, and is asked the same."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,12 +18,14 @@ from dtm_pymc.models.base import Fit
 from dtm_pymc.models.schedule import check_teams, grid_of, ranked, ranking_table
 from dtm_pymc.models.thurstone import forecasting, smoothing, strength
 from dtm_pymc.models.thurstone.beliefs import Component
-from dtm_pymc.models.thurstone.engines import Joint
+from dtm_pymc.models.thurstone.engines import ENGINES, Joint
 from dtm_pymc.models.thurstone.forecasting import Outlook
 from dtm_pymc.models.thurstone.history import History
 from dtm_pymc.models.thurstone.options import require_count, require_one_of
 from dtm_pymc.models.thurstone.quasi import worst_errors
+from dtm_pymc.models.thurstone.setting import Setting
 from dtm_pymc.models.thurstone.strength import Strengths
+from dtm_pymc.models.thurstone.structure import Structure
 
 if TYPE_CHECKING:
     from dtm_pymc.models.thurstone.model import Thurstone
@@ -106,7 +110,7 @@ class ThurstoneResult(Fit):
         at: Any = None,
         average: bool = False,
     ) -> Any:
-        """The probability that ``team`` is stronger ``than`` another; with no names, of all pairs."""
+        """The probability that ``team`` is stronger ``than`` another; or a table of all pairs."""
         pair = None if team is None and than is None else [str(team), str(than)]
         names, strengths = self._strengths(at, average, pair, MAX_COMPARED)
         table = pd.DataFrame(strengths.stronger(), names, names.rename("than"))
@@ -214,3 +218,16 @@ class ThurstoneResult(Fit):
 
         tune = draws // 4 if tune is None else tune
         return metropolis(self._history, self._components, grid, run, thin, tune)
+
+    def _saved(self, data: dict[str, Any], facts: dict[str, Any]) -> xr.Dataset:
+        """``data``, with the attributes from which `restored` rebuilds the history."""
+        facts = facts | {"setting": asdict(self._history.structure.setting), "engine": self.method}
+        attributes = {"facts": json.dumps(facts, default=np.generic.item)}
+        return xr.Dataset(data, {"parameter": self._space.names}, attributes)
+
+
+def restored(model: Any, matches: Matches, saved: xr.DataTree) -> tuple[History, Joint, Any]:
+    """A saved result's history and engine, and the facts that it recorded."""
+    facts = json.loads(saved.attrs["facts"])
+    history = History(Structure(model, Setting(**facts["setting"])), matches)
+    return history, ENGINES[facts["engine"]], facts

@@ -5,12 +5,10 @@ by Metropolis-Hastings on GHK's unbiased likelihood. Each proposal has fresh uni
 the chain exact (it is pseudo-marginal), and its GHK draw then gives the abilities.
 """
 
-from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
-from scipy.special import logsumexp, softmax
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels import ghk, joint
@@ -21,17 +19,14 @@ from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import Joint, padded
 from dtm_pymc.models.thurstone.history import Grid, History
 from dtm_pymc.models.thurstone.likelihood import Approximate
-from dtm_pymc.models.thurstone.newton import Mask, ascend, curvature
-from dtm_pymc.models.thurstone.parameters import Space
+from dtm_pymc.models.thurstone.proposals import Prior, Proposal, laplace, tuned
 from dtm_pymc.models.thurstone.smoothing import (
     NO_DRAWS,
     Run,
     exactly,
     looked_ahead,
-    proposals_per_draw,
     tree,
 )
-from dtm_pymc.models.weights import effective_size
 from dtm_pymc.progress import track
 
 MAX_PARAMETERS = 60
@@ -39,99 +34,15 @@ BURN = 20  # draws; a chain of independent proposals forgets its start at the fi
 TOLERANCE = 3e-3  # of EP's sites: GHK is unbiased for any, and the pointwise terms need no more
 
 
-class Prior:
-    """The default priors, with the user's PyMC distributions in place of some."""
+class Chain(NamedTuple):
+    """The draws of one chain; or of all, stacked."""
 
-    def __init__(self, space: Space, given: Mapping[str, Any], free: Mask) -> None:
-        space.check_names(given)
-        self.space, self.free = space, free
-        self.own: dict[int, Callable[[Floats], Floats]] = {}
-        self.guide = np.zeros((2, len(free)))  # the user's priors as normals in u: mean, precision
-        for name, distribution in given.items():
-            from dtm_pymc.models.thurstone.graph import as_functions
-
-            i = space.index[name]
-            self.own[i], sample = as_functions(name, distribution)
-            u = Space([space.parameters[i]]).working(space.valid(name, sample)[:, None])
-            self.guide[:, i] = u.mean(), 1 / u.var()
-
-    def terms(self, u: Floats) -> Floats:
-        """The log prior density of each value, shaped like ``u``."""
-        terms, theta = self.space.log_prior(u), self.space.natural(u)
-        for i, log_density in self.own.items():
-            terms[:, i] = log_density(theta[:, i])
-        return terms
-
-    def in_working(self, u: Floats) -> Floats:
-        """The log density of each row of ``u``."""
-        slope = self.space.slope(u, self.space.natural(u))[:, self.free]
-        with np.errstate(divide="ignore"):
-            return (self.terms(u)[:, self.free] + np.log(np.abs(slope))).sum(axis=1)
-
-
-class Proposal(NamedTuple):
-    """A Student-t for the free coordinates, cut off where an even one is negative."""
-
-    centre: Floats
-    scale: Floats  # of the free coordinates alone
-
-    def draw(self, prior: Prior, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """``count`` points, and their log prior density less their log density here."""
-        p, root = len(self.scale), np.linalg.cholesky(self.scale)
-        freedom, points, ratios = 4 + p, [], []
-        for _ in range(1000):
-            t = rng.standard_normal((count, p)) / np.sqrt(
-                rng.chisquare(freedom, (count, 1)) / freedom
-            )
-            u = np.tile(self.centre, (count, 1))
-            u[:, prior.free] += t @ root.T
-            ratio = prior.in_working(u) + (freedom + p) / 2 * np.log1p((t * t).sum(1) / freedom)
-            possible = np.isfinite(ratio) & (u[:, prior.space.even] >= 0).all(axis=1)
-            points.append(u[possible])
-            ratios.append(ratio[possible])
-            if sum(map(len, ratios)) >= count:
-                return np.concatenate(points)[:count], np.concatenate(ratios)[:count]
-        raise InputError("The priors rule out nearly every value that the results support.")
-
-
-def _laplace(objective: Approximate, prior: Prior, start: Floats) -> Proposal:
-    """A first proposal, from a mode that the logarithms of the even coordinates keep off zero."""
-    space, free, (mean, precision) = objective.space, prior.free, prior.guide
-    objective.priors = free & (precision == 0)
-    logged, repelled = space.positive & objective.priors, space.even & objective.priors
-
-    def log_density(u: Floats) -> tuple[float, Floats]:
-        value, gradient = objective(u)
-        off = np.where(repelled, u, 1.0)
-        value += u @ logged + np.log(np.abs(off)).sum() - precision @ (u - mean) ** 2 / 2
-        return value, gradient + logged + repelled / off - precision * (u - mean)
-
-    start = np.where(free & (precision > 0), mean, start)
-    u = ascend(log_density, curvature(log_density, start, 1e-3, free), free, 0.05).u
-    summit = curvature(log_density, np.where(space.even, np.abs(u), u), objective.engine.step, free)
-    return Proposal(summit.u, np.linalg.inv(summit.information[np.ix_(free, free)]))
-
-
-def _tuned(
-    objective: Approximate, prior: Prior, proposal: Proposal, rng: np.random.Generator
-) -> tuple[Proposal, int]:
-    """The proposal moved to the posterior's moments under EP, and the proposals a draw needs."""
-    design, free, p = objective.design, prior.free, len(proposal.scale)
-    for _ in range(4):
-        u, log_w = proposal.draw(prior, 100 + 25 * p, rng)
-        log_w += [
-            objective.engine.solve(design.problem(theta), objective.sites, 0.03).value
-            for theta in objective.space.natural(u)
-        ]
-        log_w = np.nan_to_num(log_w, nan=-np.inf) - 0.5 * (u @ objective.space.ability) ** 2
-        w, ess = softmax(log_w), effective_size(log_w)
-        trust, centre = ess / (ess + p * (p + 3) / 2), w @ u
-        spread = (u - centre)[:, free].T * w @ (u - centre)[:, free]
-        centre = np.where(free, trust * centre + (1 - trust) * proposal.centre, proposal.centre)
-        proposal = Proposal(centre, trust * spread + (1 - trust) * proposal.scale)
-        if ess > 0.5 * len(u):
-            break
-    return proposal, proposals_per_draw(log_w, 0.55)
+    u: Floats
+    theta: Floats
+    accepted: Floats
+    log_w: Floats  # of every proposal
+    means: Floats  # of the probes, then of the results' z
+    pointwise: Floats
 
 
 class Sampler(NamedTuple):
@@ -142,6 +53,7 @@ class Sampler(NamedTuple):
     places: Ints
     engine: Joint
     sites: Sites  # at the mode, as a start
+    held: Floats
     particles: int
     thin: int
 
@@ -159,84 +71,98 @@ class Sampler(NamedTuple):
         value = np.logaddexp.reduce(log_w) - np.log(len(log_w))
         return value, exactly(problem, z[:, chosen, None]), pointwise
 
-    def chain(self, thetas: Floats, log_w: Floats, rng: np.random.Generator) -> dict[str, Any]:
-        """Run through proposals whose weights so far lack the likelihood."""
-        log_w, slack = log_w.copy(), rng.exponential(size=len(thetas))
-        results, observed = self.base.rows.channel == 0, np.flatnonzero(self.design.observed)
-        wanted = np.r_[self.places, observed[results]]
+    def chain(
+        self, prior: Prior, proposal: Proposal, draws: int, rng: np.random.Generator
+    ) -> Chain:
+        """Propose, weigh and decide. Abilities are drawn only for the states that are kept."""
+        u, log_w = proposal.draw(prior, (BURN + draws) * self.thin, rng)
+        thetas = np.where(prior.free, prior.space.natural(u), self.held)
+        slack, results = rng.exponential(size=len(u)), self.base.rows.channel == 0
+        wanted = np.r_[self.places, np.flatnonzero(self.design.observed)[results]]
         current, drawn_at, kept = 0, -1, []
-        for i in track(range(len(thetas)), "Sampling"):
-            value, given, pointwise = self.weigh(thetas[i], rng)
+        for i in track(range(len(u)), "Sampling"):
+            value, sites, terms = self.weigh(thetas[i], rng)
             log_w[i] += value if np.isfinite(value) else -np.inf
             if i == 0 or log_w[i] + slack[i] > log_w[current]:
-                current, state = i, (given, pointwise[results])
+                current, given, pointwise = i, sites, terms
             if (i + 1) % self.thin == 0 and i >= BURN * self.thin:
                 if drawn_at != current:
-                    beliefs = Beliefs(
-                        self.design, self.engine, Component(thetas[current], state[0])
-                    )
-                    drawn_at, means = current, beliefs.draws(state[0], rng)[wanted, 0]
-                kept.append((current, means, state[1]))
-        index, means, pointwise = map(np.array, zip(*kept, strict=True))
-        return {"index": index, "means": means, "pointwise": pointwise, "log_w": log_w}
+                    component = Component(thetas[current], given)
+                    means = Beliefs(self.design, self.engine, component).draws(given, rng)[
+                        wanted, 0
+                    ]
+                    drawn_at = current
+                kept.append((current, means, pointwise[results]))
+        index, *drawn = map(np.array, zip(*kept, strict=True))
+        return Chain(u[index], thetas[index], np.diff(index, prepend=-1) != 0, log_w, *drawn)
 
 
 def sample(
-    history: History, engine: Joint, priors: Mapping[str, Any], held: Floats, grid: Grid, run: Run
+    history: History, engine: Joint, prior: Prior, held: Floats, grid: Grid, run: Run
 ) -> tuple[xr.DataTree, Floats]:
     """The joint posterior in ArviZ's layout, and its parameters as one array.
 
-    ``held`` is NaN for the free parameters.
+    ``held`` has the values of the parameters that are not free.
     """
-    base, space, free = history.design, history.structure.space, np.isnan(held)
+    space, free = prior.space, prior.free
     if not 0 < free.sum() <= MAX_PARAMETERS:
         raise InputError(
             f"sample takes from 1 to {MAX_PARAMETERS} free parameters, not {free.sum()}; use "
             "fit and smooth, or pm.sample on to_pymc."
         )
-    prior, objective = Prior(space, priors, free), Approximate(base, engine)
-    rng, generators = np.random.default_rng([run.seed, 1]), run.generators()
-    proposal = _laplace(objective, prior, np.where(free, space.start, space.working(held)))
-    proposal, thin = _tuned(objective, prior, proposal, rng)
-
-    rows = [grid.rows]
-    if team_home := "sigma_home" in space.names:
-        teams = history.teams.get_indexer(grid.teams)
-        rows.append(history.team_rows(teams, history.now, at_home=True))
-    design, places = history.probed(*rows)
+    objective, rng = Approximate(history.design, engine), np.random.default_rng([run.seed, 1])
+    proposal = laplace(objective, prior, np.where(free, space.start, space.working(held)))
+    proposal, thin = tuned(objective, prior, proposal, rng)
     particles = _particles(objective, proposal) if engine.simulates else 1
-    sampler = Sampler(
-        base, design, np.concatenate(places), engine, objective.sites, particles, thin
-    )
-    u, log_w = map(np.array, zip(*(
-        proposal.draw(prior, (run.draws + BURN) * thin, generator) for generator in generators
-    ), strict=True))  # fmt: skip
-    log_w -= 0.5 * (u @ space.ability) ** 2
-    thetas = np.where(free, space.natural(u), held)
-    chains = run.each(sampler.chain, zip(thetas, log_w, generators, strict=True))
-    index, means, pointwise, log_w = (np.array([c[key] for c in chains]) for key in chains[0])
 
-    u, thetas = (np.take_along_axis(x, index[..., None], axis=1) for x in (u, thetas))
-    ability, *hosts, expected = np.split(means, np.cumsum([len(p) for p in places]), axis=-1)
-    log_prior = prior.terms(u.reshape(-1, len(free))).reshape(u.shape)
-    named = [
-        (p.label, i) for i, p in enumerate(space.parameters) if free[i] and not space.ability[i]
-    ]
-    posterior: dict[str, Any] = {label: thetas[..., i] for label, i in named}
-    if team_home:
-        posterior["home_effect"] = ("chain", "draw", "team"), hosts[0]
-    by_match = "chain", "draw", "match"
-    observed, predicted = _predictive(history, engine, thetas, expected, rng)
+    hosts = history.teams.get_indexer(grid.teams if "sigma_home" in space.names else [])
+    design, places = history.probed(grid.rows, history.team_rows(hosts, history.now, at_home=True))
+    sampler = Sampler(
+        history.design,
+        design,
+        np.concatenate(places),
+        engine,
+        objective.sites,
+        held,
+        particles,
+        thin,
+    )
+    chains = run.each(sampler.chain, prior, proposal, run.draws)
+    draws = Chain(*map(np.array, zip(*chains, strict=True)))
+    return _as_tree(history, engine, prior, grid, draws, rng), draws.theta
+
+
+def _as_tree(
+    history: History,
+    engine: Joint,
+    prior: Prior,
+    grid: Grid,
+    draws: Chain,
+    rng: np.random.Generator,
+) -> xr.DataTree:
+    space, by_match = prior.space, ("chain", "draw", "match")
+    cuts = [len(grid.rows.time), -len(history.frame)]
+    ability, home_effect, expected = np.split(draws.means, cuts, axis=-1)
+    observed, predicted = _predictive(history, engine, draws.theta, expected, rng)
+    named = {space.parameters[i].label: i for i in np.flatnonzero(prior.free & ~space.ability)}
+    posterior: dict[str, Any] = {label: draws.theta[..., i] for label, i in named.items()}
+    if home_effect.size:
+        posterior["home_effect"] = ("chain", "draw", "team"), home_effect
+    log_prior = prior.terms(draws.u.reshape(-1, len(space.names))).reshape(draws.u.shape)
+    sides = {f"{s}_team": ("match", history.frame[s].to_numpy(str)) for s in ("home", "away")}
     return tree(
-        history, grid, grid.fill(ability), log_w=log_w.ravel() - logsumexp(log_w),
+        history,
+        grid,
+        grid.fill(ability),
+        log_w=draws.log_w.ravel() - draws.log_w.max(),
         posterior=posterior,
-        sample_stats={"accepted": np.diff(index, prepend=-1) != 0},
-        log_prior={label: log_prior[..., i] for label, i in named},
-        log_likelihood={"result": (by_match, pointwise)},
+        sample_stats={"accepted": draws.accepted},
+        log_prior={label: log_prior[..., i] for label, i in named.items()},
+        log_likelihood={"result": (by_match, draws.pointwise)},
         posterior_predictive={"result": (by_match, predicted)},
         observed_data={"result": ("match", observed)},
-        constant_data={f"{side}_team": ("match", history.frame[side].to_numpy(str)) for side in ("home", "away")},
-    ), thetas  # fmt: skip
+        constant_data=sides,
+    )
 
 
 def _particles(objective: Approximate, proposal: Proposal) -> int:
@@ -249,7 +175,7 @@ def _particles(objective: Approximate, proposal: Proposal) -> int:
 
 def _predictive(
     history: History, engine: Joint, thetas: Floats, expected: Floats, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+) -> tuple[np.ndarray, np.ndarray]:
     """The results as observed, and played again with the same abilities."""
     design, structure, results = history.design, history.structure, history.rows.channel == 0
     _, scale, own = structure.channels[0]
@@ -259,4 +185,4 @@ def _predictive(
         return history.rows.value[results], z
     cuts = structure.cut_points(thetas, np.array(structure.setting.eras))
     era = structure.era(history.rows.season[results])
-    return design.category[results], sum(z > cut[..., era] for cut in np.moveaxis(cuts, -1, 0))
+    return design.category[results], np.sum([z > c[..., era] for c in np.moveaxis(cuts, -1, 0)], 0)

@@ -1,7 +1,7 @@
 """Independent draws of ability paths: GHK's draws of ``z``, then a simulation smoother."""
 
 import multiprocessing
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from dtm_pymc.models.thurstone.beliefs import CHUNK, Beliefs, Component
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import Joint
 from dtm_pymc.models.thurstone.history import Grid, History
-from dtm_pymc.models.thurstone.options import require_count
+from dtm_pymc.models.thurstone.options import require_count, require_one_of
 from dtm_pymc.models.thurstone.strength import normal_draws
 from dtm_pymc.models.weights import effective_size
 
@@ -36,19 +36,19 @@ class Run:
         for name in "draws", "chains", "cores":
             require_count(name, getattr(self, name))
         require_count("seed", self.seed, 0)
+        require_one_of("mp_ctx", self.mp_ctx, (None, *multiprocessing.get_all_start_methods()))
 
     @property
     def size(self) -> int:
         return self.draws * self.chains
 
-    def generators(self) -> list[np.random.Generator]:
-        return np.random.default_rng(self.seed).spawn(self.chains)
-
-    def each[T](self, chain: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> list[T]:
+    def each[T](self, chain: Callable[..., T], *arguments: Any) -> list[T]:
+        """``chain(*arguments, rng)`` for every chain."""
         from joblib import Parallel, delayed
 
         backend = multiprocessing.get_context(self.mp_ctx) if self.mp_ctx else None
-        return Parallel(self.cores, backend)(delayed(chain)(*args) for args in arguments)
+        generators = np.random.default_rng(self.seed).spawn(self.chains)
+        return Parallel(self.cores, backend)(delayed(chain)(*arguments, rng) for rng in generators)
 
 
 def metropolise(log_w: Floats, rng: np.random.Generator) -> Ints:
@@ -86,7 +86,7 @@ def exactly(problem: Problem, z: Floats) -> Sites:
 def _paths(
     base: Design, beliefs: Beliefs, places: Ints, count: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Draws of the probes from one component, shaped (count, probes), and the weights behind them."""
+    """One component's draws of the probes, shaped (count, probes), and the weights behind them."""
     theta, sites, covariance = beliefs.component
     if covariance is not None:
         thetas = normal_draws(theta, covariance, count, rng)
@@ -141,8 +141,8 @@ def independent(
 ) -> xr.DataTree:
     """The default smoother."""
     design, (places,) = history.probed(grid.rows)
-    shared = history.design, design, places, engine, components, run.draws
-    paths, log_w = zip(*run.each(_chain, [(*shared, rng) for rng in run.generators()]), strict=True)
+    chains = run.each(_chain, history.design, design, places, engine, components, run.draws)
+    paths, log_w = zip(*chains, strict=True)
     return tree(history, grid, grid.fill(np.array(paths)), log_w=np.concatenate(log_w))
 
 
@@ -154,7 +154,7 @@ def tree(
     log_w: Floats | None = None,
     **groups: Mapping[str, Any],
 ) -> xr.DataTree:
-    """Draws in ArviZ's layout. A group maps names to arrays of (chain, draw), or to dims and data."""
+    """Draws in ArviZ's layout. A group holds arrays of (chain, draw), or dims with their data."""
     coords = {
         "chain": np.arange(ability.shape[0]),
         "draw": np.arange(ability.shape[1]),

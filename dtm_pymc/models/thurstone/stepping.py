@@ -26,14 +26,20 @@ def metropolis(
     require_count("thin", thin)
     require_count("tune", tune, 0)
     design, rows, theta = history.design, history.rows, components[0].theta
-    process, *others = design.structure.processes or [None]
-    simple = process and not (process.entry or process.across_break != ONE or others)
-    if not (process and simple and len(components) == 1 == len(design.structure.channels)):
+    structure = design.structure
+    plain = [p for p in structure.processes if not p.entry and p.across_break == ONE]
+    if (
+        not len(plain)
+        == len(structure.processes)
+        == len(structure.channels)
+        == len(components)
+        == 1
+    ):
         raise InputError(
             'smooth(method="metropolis") needs a fit whose only latent variables are one ability '
             'path a team, as in model("dynamic"); the default smoother takes every model.'
         )
-    sigma, gamma = design.values(theta)[[process.sigma, process.gamma]]
+    sigma, gamma = design.values(theta)[[plain[0].sigma, plain[0].gamma]]
     # At gamma = 1 the paths' density is singular: a team has one node.
     times = np.union1d(history.times, grid.times) if gamma < 1 else history.times[:1]
     time, asked = (
@@ -46,10 +52,10 @@ def metropolis(
     with pm.Model():
         ability = AbilityProcess("ability", sigma, gamma, times, size=len(history.teams))
         mean = ability[rows.home, time] - ability[rows.away, time] + shift
-        if design.structure.real_valued:
+        if structure.real_valued:
             pm.Normal("result", mean, noise, observed=rows.value)
         else:
-            cuts = design.structure.cut_points(theta, rows.season)
+            cuts = structure.cut_points(theta, rows.season)
             Outcome("result", mean, cuts, observed=design.category)
         step = AbilityMetropolis(
             ability, home=rows.home, away=rows.away, time=time,

@@ -37,7 +37,7 @@ def fit(
     method: o.Method = None, seed: o.Seed = 0, time: o.Time = None, column: o.Columns = None,
     dayfirst: o.DayFirst = None, encoding: o.Encoding = None, sheet: o.Sheet = None,
     until: o.Until = None,
-    average: Annotated[bool, Option("--average", help="Rank by the season's mean ability.")] = False,
+    average: Annotated[bool, Option("--average", help="Rank by the season's mean.")] = False,
     as_json: o.Json = False, output: o.Out = None,
 ) -> None:  # fmt: skip
     """Estimate a model, and rank the teams."""
@@ -100,7 +100,7 @@ def season(
 def compare(
     files: o.Files,
     model: Annotated[
-        list[str] | None, Option("--model", "-m", help="Repeat it. [default: thurstone, elo, rates]")
+        list[str] | None, Option("--model", "-m", help="Repeat it. [default: thurstone,elo,rates]")
     ] = None,
     start: Annotated[str | None, Option(help="The first date or round to forecast.")] = None,
     end: Annotated[str | None, Option(help="The last.")] = None,
@@ -117,7 +117,8 @@ def compare(
     job = _job(locals(), ".html", ".csv", ".xlsx", ".json", ".nc")
     names = [name.strip() for text in model or ["thurstone,elo,rates"] for name in text.split(",")]
     result = dtm.backtest(
-        names, job.matches, start=start, end=end, refit=o.typed(refit), odds=odds, jobs=jobs, seed=seed
+        names, job.matches, start=start, end=end, refit=o.typed(refit), odds=odds, jobs=jobs,
+        seed=seed,
     )  # fmt: skip
     job.say(*result.notes, *job.advice(names))
     tables = {"scores": result.scores, "rps_differences": result.differences()}

@@ -84,11 +84,12 @@ class Job:
         if likelihood := getattr(fit, "log_likelihood", None):
             self.record["method"] = fit.method
             self.record["log_likelihood"] = {"value": likelihood.value, "se": likelihood.se}
-            error = f", with a Monte Carlo error of {likelihood.se:.2g} from {likelihood.draws:,} GHK draws"
+            line = f"Log-likelihood {likelihood.value:.3f}"
+            if likelihood.se > 0:
+                line += f", with a Monte Carlo error of {likelihood.se:.2g}"
+                line += f" from {likelihood.draws:,} GHK draws"
             if not self.given("as_json"):
-                tables.show_text(
-                    f"Log-likelihood {likelihood.value:.3f}{error * (likelihood.se > 0)}."
-                )
+                tables.show_text(f"{line}.")
         if hasattr(fit, "idata"):
             self.say(dtm.diagnose(fit.idata).verdict)
         if self.saved is None:

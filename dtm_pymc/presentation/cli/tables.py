@@ -41,7 +41,9 @@ def _cells(column: pd.Series, digits: int) -> list[str]:
     if pd.api.types.is_datetime64_any_dtype(column):
         return column.dt.strftime("%Y-%m-%d").fillna("").tolist()
     if not pd.api.types.is_float_dtype(column):
-        return ["" if pd.isna(x) else f"{x:.3f}" if isinstance(x, float) else str(x) for x in column]
+        return [
+            "" if pd.isna(x) else f"{x:.3f}" if isinstance(x, float) else str(x) for x in column
+        ]
     whole = column.name in ("round", "points", "played") and (column.dropna() % 1 == 0).all()
     return ["" if np.isnan(x) else f"{x:z.{0 if whole else digits}f}" for x in column]
 

@@ -98,3 +98,12 @@ def test_round_robin(teams):
     frame = dtm.round_robin(teams).frame
     assert len(frame) == len(frame[["home", "away"]].drop_duplicates()) == teams * (teams - 1)
     assert not frame.melt("round", ["home", "away"]).duplicated(["round", "value"]).any()
+
+
+def test_an_update_keeps_the_estimates_and_their_intervals(bundesliga, tmp_path):
+    early = dtm.Thurstone().fit(bundesliga.until(30))
+    updated = early.update(bundesliga.select(bundesliga.frame["round"] > 30))
+    updated.save(tmp_path / "fit.nc")
+    for fit in updated, dtm.load(tmp_path / "fit.nc"):
+        assert not len(fit.matches.fixtures)
+        pd.testing.assert_frame_equal(fit.summary(), early.summary())

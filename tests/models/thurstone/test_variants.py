@@ -159,7 +159,10 @@ def test_all_options_together_match_a_dense_covariance():
             ability += np.outer(x, x) * prior
             bias += np.outer(x, x) * p["sigma_shots"] ** 2 * p["gamma_shots"] ** lag
     signal = ability + np.outer(venue, venue) * p["sigma_drift"] ** 2 * p["gamma_drift"] ** lag
-    loading, shared = np.array([1, p["shots_loading"]]), 0.8**0.5 * np.array([1, p["shots_on_result"]])
+    loading, shared = (
+        np.array([1, p["shots_loading"]]),
+        0.8**0.5 * np.array([1, p["shots_on_result"]]),
+    )
     noise = np.outer(shared, shared) + np.diag([0.2, p["shots_noise"] ** 2])
     covariance = np.kron(signal, np.outer(loading, loading)) + np.kron(bias, np.diag([0, 1]))
     covariance += np.kron(np.eye(len(t)), noise)
