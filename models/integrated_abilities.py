@@ -1,4 +1,4 @@
-"""The same model with its abilities integrated out by the GHK Op, which leaves NUTS four parameters.
+"""The same model with its abilities integrated out by the GHK Op, leaving NUTS four parameters.
 
 Anything that only shifts a match's bounds, such as a covariate, can be added in ordinary PyMC.
 """

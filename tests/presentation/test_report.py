@@ -111,11 +111,11 @@ def test_a_backtest(visit, bundesliga):
 
 
 def test_a_markov_field(visit, bundesliga):
-    page = visit(dtm.MarkovField().fit(bundesliga.select(range(90))), checks=False)
+    model = dtm.MarkovField(restarts=2, transition_prior=100.0, goal_prior=16.0)
+    page = visit(model.fit(bundesliga))
     open_every_tab(page)
     assert texts(page, ".tabs button")[-2:] == ["Attack", "Defence"]
-    assert "The path of EM" in texts(page, "h3")
-    assert "Checks" not in texts(page, "nav a")
+    assert {"The path of EM", "Predictive checks"} <= set(texts(page, "h3"))
 
 
 def test_a_simulated_season(visit, bundesliga):
@@ -132,8 +132,9 @@ def test_a_large_pool_shows_its_leaders(visit):
     matches = dtm.Thurstone().simulate(schedule, VALUES)
     page = visit(dtm.Thurstone().fit(matches, method="factorised"), checks=False)
     assert page.locator("#section-1 .ytick").count() == page.locator(".teams button").count() == 30
-    assert "first 500 of 1,000 rows" in page.locator("#section-1").inner_text()
+    assert f"first 500 of {len(matches.teams):,} rows" in page.locator("#section-1").inner_text()
     assert texts(page, ".headline")[2] == "It is approximate"
+    assert "Checks" not in texts(page, "nav a")
 
 
 def headlines(html):

@@ -97,7 +97,7 @@ def forecasts(evidence: Evidence) -> Section | None:
     if (clock := fixtures.clock) != "none":
         shown[clock.capitalize()] = fixtures.labels(fixtures.frame["time"])
     formats, caption = dict.fromkeys(CHANCES.values(), ".0%"), "Chances are the home side's."
-    blocks = [
+    blocks: list[Chart | Table] = [
         Chart("The next fixtures", plots.forecasts(table, top=NEXT), half=True),
         Table("All fixtures", shown.set_index("Home"), caption, half=True, formats=formats),
     ]
