@@ -107,7 +107,7 @@ def several_seasons() -> dict[str, Variant]:
         "two-time-scales": variant({"gamma": 0.995, "sigma_2": 0.4, "gamma_2": 0.8}, time_scales=2),
         "measurements": variant(shots, measurements="shots"),
         "biased-measurements": variant(
-            shots | {"sigma_shots": 1.5, "gamma_shots": 0.97, "shots_shared": 1.5},
+            shots | {"sigma_shots": 1.5, "gamma_shots": 0.97, "shots_on_result": 1.5},
             measurements="shots",
             measurement_bias=True,
             match_effect=True,

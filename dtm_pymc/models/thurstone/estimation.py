@@ -15,7 +15,6 @@ from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Sim
 from dtm_pymc.models.thurstone.newton import Mask, Summit, ascend, at, curvature
 from dtm_pymc.models.thurstone.profile import Profile
 
-LOOSE = 1.25  # a working standard error beyond the prior's, and beyond that of a class seen once
 _PENALISED = "so the fit is penalised by the default priors"
 
 
@@ -119,8 +118,8 @@ def _on_ridge(objective: Approximate, summit: Summit, free: Mask) -> bool:
 
 
 def _loose(objective: Approximate, summit: Summit, free: Mask) -> Mask:
-    """Effects and cut points that the data leave all but unbounded."""
-    vague = np.diag(np.linalg.inv(summit.information)) > LOOSE**2
+    """Effects and cut points that the data leave vaguer than their priors, of variance 1 or so."""
+    vague = np.diag(np.linalg.inv(summit.information)) > 1
     return vague & free & ~objective.space.even & ~objective.priors
 
 
@@ -133,7 +132,7 @@ def maximise(
     priors, notes = _unmeasured(design)
     objective.priors = priors = priors & free
     summit = _higher_mode(objective, climb(objective, start, free, guess), free)
-    maximum, top = summit.value - space.penalty(summit.u)[0] @ priors, summit.value
+    maximum, top = summit.value - float(space.penalty(summit.u)[0] @ priors), summit.value
 
     fresh = np.where(free, space.start, start)
     if on_ridge := _on_ridge(objective, summit, free):

@@ -65,13 +65,12 @@ class Profile:
         return far if 2 * (self.top - far.value) < Z**2 else None
 
     def _unbounded(self) -> bool:
-        """Whether this sd has no upper limit. Every sd grows along the abilities' ridge."""
-        ridges = (
-            Profile(self.objective, self.summit, self.free, self.top, process.sigma)
-            for process in self.structure.processes
-            if process.scope == "team" and self.others[process.sigma]
-        )
-        return bool(self.far_end() or any(ridge.far_end() for ridge in ridges))
+        """Whether this sd has no upper limit: on a ridge of its own, or by growing with sigma."""
+        sigma = self.space.index["sigma"]
+        if self.others[sigma]:
+            abilities = Profile(self.objective, self.summit, self.free, self.top, sigma)
+            return bool(abilities.far_end() or self.far_end())
+        return bool(self.far_end())
 
     def _gap(self) -> float:
         """The usual time between two readings of a path that this parameter could govern."""
@@ -84,8 +83,8 @@ class Profile:
         centre = inside = self.summit.u[self.i]
         if centre == limit:
             return limit
-        outside, span = None, sorted([centre, limit])
-        x = float(np.clip(centre + np.sign(limit - centre) * Z * min(self.se, 0.5), *span))
+        outside, (least, most) = None, sorted([centre, limit])
+        x = float(np.clip(centre + np.sign(limit - centre) * Z * min(self.se, 0.5), least, most))
         for _ in range(25):
             found = self.at(x)
             root = np.sqrt(max(2 * (self.top - found.value), 1e-12))
@@ -95,10 +94,10 @@ class Profile:
             slope = -found.gradient[self.i] / root
             guess = x + (Z - root) / slope if slope * (limit - centre) > 0 else limit
             if abs(root - Z) < 0.03 and guess != limit:
-                return float(np.clip(guess, *span))
+                return float(np.clip(guess, least, most))
             if outside is None:
                 reach = 2 * abs(x - centre)
-                x = float(np.clip(np.clip(guess, x - reach, x + reach), *span))
+                x = float(np.clip(np.clip(guess, x - reach, x + reach), least, most))
             else:
                 x = guess if (guess - inside) * (guess - outside) < 0 else (inside + outside) / 2
         return x
