@@ -201,5 +201,4 @@ def worst_variables(draws: Any, count: int, table: pd.DataFrame | None = None) -
     if chosen.empty:
         raise InputError("There is nothing to draw: the chains are too short, or nothing moves.")
     names, values, _ = _screen(posterior_of(draws))
-    found = xr.Dataset({name: (("chain", "draw"), values[names.index(name)]) for name in chosen})
-    return found.assign_coords({dim: np.arange(size) for dim, size in found.sizes.items()})
+    return xr.Dataset({name: (("chain", "draw"), values[names.index(name)]) for name in chosen})

@@ -64,9 +64,10 @@ def test_profiles_cover_what_was_estimated(fit, bundesliga):
 
 
 @pytest.mark.parametrize("plot", [plots.trace, plots.rank, plots.ess])
-def test_chain_plots_show_the_worst_variable(plot):
-    draws = np.random.default_rng(0).normal(size=(2, 200, 6))
-    draws[0, :, 4] += 2
+@pytest.mark.parametrize("chains", [1, 2])
+def test_chain_plots_show_the_worst_variable(plot, chains):
+    draws = np.random.default_rng(0).normal(size=(chains, 201, 6))
+    draws[0, :, 4] += np.linspace(0, 4, 201)
     assert "x[4]" in plot(draws, worst=1).layout.annotations[-1].text
 
 

@@ -31,19 +31,28 @@ def trace(draws: Any, *, worst: int = 4) -> go.Figure:
 
 
 def rank(draws: Any, *, worst: int = 4) -> go.Figure:
-    """How far each chain's ranks are from uniform, by ``plot_rank``. Arguments as for `trace`."""
-    return _arviz("plot_rank", worst_variables(draws, worst))
+    """How far each chain's ranks are from uniform, by ``plot_rank``. Arguments as for `trace`.
+
+    A lone chain's two halves are compared instead.
+    """
+    variables = worst_variables(draws, worst)
+    if variables.sizes["chain"] == 1:
+        chain = variables.isel(chain=0).rename(draw="step")
+        halves = chain.coarsen(step=chain.sizes["step"] // 2, boundary="trim")
+        variables = halves.construct(step=("chain", "draw"))
+    return _arviz("plot_rank", variables)
 
 
 def ess(draws: Any, *, worst: int = 4) -> go.Figure:
     """Effective size across the quantiles, by ``plot_ess``. Arguments as for `trace`."""
-    return _arviz("plot_ess", worst_variables(draws, worst))
+    return _arviz("plot_ess", worst_variables(draws, worst)).update_traces(marker_color=style.BLUE)
 
 
 def _arviz(plot: str, variables: xr.Dataset) -> go.Figure:
     import arviz_plots
 
     named = variables.rename({name: style.plain(name) for name in variables})
+    named = named.assign_coords({dim: range(size) for dim, size in named.sizes.items()})
     colours = [style.colour(chain) for chain in range(variables.sizes["chain"])]
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # ArviZ's, from xarray
         collection = getattr(arviz_plots, plot)(
