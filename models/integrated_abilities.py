@@ -11,7 +11,7 @@ import pymc as pm
 
 import dtm_pymc as dtm
 
-DRAWS = 60 if os.environ.get("DTM_QUICK") else 1000
+DRAWS = 60 if os.environ.get("DTM_QUICK") else 2000
 
 matches = dtm.example("bundesliga-2005", time="round")
 frame, teams = matches.played.frame, pd.Index(matches.teams)

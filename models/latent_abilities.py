@@ -32,10 +32,11 @@ with pm.Model(coords={"team": teams, "round": rounds}):
 
     # The step sees each result as an interval in which the gap, plus noise, must have fallen.
     lower, upper = (end - advantage for end in dtm.Outcome.bounds(result, [-margin, margin]))
-    steps = [
-        dtm.AbilityMetropolis(ability, home=home, away=away, time=time, lower=lower, upper=upper),
-        pm.Slice([advantage, margin]),
-    ]
+    # The paper moves one ability at a time. Proposing whole paths too mixes far faster.
+    step = dtm.AbilityMetropolis(
+        ability, home=home, away=away, time=time, lower=lower, upper=upper, path_moves=True
+    )
+    steps = [step, pm.Slice([advantage, margin])]
     idata = pm.sample(
         DRAWS, tune=DRAWS, chains=2, cores=1, step=steps, random_seed=0,
         compute_convergence_checks=False,
