@@ -18,7 +18,7 @@ from dtm_pymc.models.thurstone.options import require_count
 from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
 from dtm_pymc.models.thurstone.profile import Z
 from dtm_pymc.studies.diagnostics.labelled import posterior_of
-from dtm_pymc.studies.diagnostics.verdict import _screen, diagnose
+from dtm_pymc.studies.diagnostics.verdict import screen, diagnose
 from dtm_pymc.studies.scoring import Backtest, score
 
 type Signs = NDArray[np.floating]  # 1 for a home win, 0 for a draw and -1 for an away win
@@ -200,5 +200,5 @@ def worst_variables(draws: Any, count: int, table: pd.DataFrame | None = None) -
     chosen = (diagnose(draws).table if table is None else table).index[:count]
     if chosen.empty:
         raise InputError("There is nothing to draw: the chains are too short, or nothing moves.")
-    names, values, _ = _screen(posterior_of(draws))
+    names, values, _ = screen(posterior_of(draws))
     return xr.Dataset({name: (("chain", "draw"), values[names.index(name)]) for name in chosen})

@@ -9,11 +9,12 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from dtm_pymc.kernels.jit import Floats
+from dtm_pymc.kernels.jit import Floats, Mask
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Simulated
-from dtm_pymc.models.thurstone.newton import Mask, Summit, ascend, at, curvature
+from dtm_pymc.models.thurstone.newton import Summit, ascend, at, curvature
 from dtm_pymc.models.thurstone.profile import Profile
+from dtm_pymc.models.thurstone.structure import CONSTANTS
 
 _PENALISED = "so the fit is penalised by the default priors"
 
@@ -109,7 +110,7 @@ def _on_ridge(objective: Approximate, summit: Summit, free: Mask) -> bool:
     After two or three rounds the ridge is level, and the other parameters slide along it too.
     """
     level = _loose(objective, summit, free).any()
-    odd = np.r_[objective.space.implausible(summit.u) & free, np.zeros(4, dtype=bool)]
+    odd = np.r_[objective.space.implausible(summit.u) & free, [False] * len(CONSTANTS)]
     return any(
         Profile(objective, summit, free, summit.value, process.sigma).far_end()
         for process in objective.design.structure.processes

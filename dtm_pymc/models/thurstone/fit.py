@@ -137,22 +137,30 @@ class ThurstoneFit(ThurstoneResult):
         )
         return self._space.natural(u)[None]
 
+    @property
+    def profiled(self) -> list[str]:
+        """The parameters that have profiles: every free sd and correlation, and a drifting ``home``.
+
+        The long-run mean of a drifting home advantage is as uncertain as the drift is.
+        """
+        space, drifts = self._space, "sigma_drift" in self._space.index
+        names = np.array(space.names)
+        return names[self._estimate.free & (space.even | (names == "home") & drifts)].tolist()
+
     def summary(self, *, profile: bool = True) -> pd.DataFrame:
         """A row for each parameter: ``estimate``, ``se``, and the 95% ``lower`` and ``upper``.
 
-        Standard deviations and correlations get profile intervals, which are computed when first
-        asked for; ``profile=False`` leaves them out. The others get Wald intervals, on the log
-        scale if they are positive. A parameter that is held or on its boundary has no ``se``.
+        Those in `profiled` get profile intervals, computed when first asked for. The rest, or all
+        with ``profile=False``, get Wald intervals on a scale that respects their range. A parameter
+        that is held or on its boundary has no ``se``.
         """
-        space, theta = self._space, self._theta
-        se = np.where(self._inner, np.sqrt(np.diag(self.covariance())), np.nan)
-        reach = Z * np.array([-se, se])
-        ends = theta + reach
-        ends[:, space.positive] = (theta * np.exp(reach / np.where(space.positive, theta, np.inf)))[
-            :, space.positive
-        ]
-        ends[:, space.even] = self._intervals[:, space.even] if profile else np.nan
-        table = {"estimate": theta, "se": se, "lower": ends[0], "upper": ends[1]}
+        space, inner = self._space, np.where(self._inner, 1.0, np.nan)
+        u = self._estimate.u + Z * np.outer([-1, 1], inner * np.sqrt(np.diag(self._working_covariance)))
+        ends = np.sort(space.natural(np.where(space.even, np.maximum(u, 0), u)), axis=0)
+        if profile:
+            ends = np.where(np.isnan(self._intervals), ends, self._intervals)
+        se = inner * np.sqrt(np.diag(self.covariance()))
+        table = {"estimate": self._theta, "se": se, "lower": ends[0], "upper": ends[1]}
         return pd.DataFrame(table, pd.Index(space.names, name="parameter"))[~space.ability]
 
     def _profile(self, i: int) -> Profile:
@@ -166,25 +174,26 @@ class ThurstoneFit(ThurstoneResult):
     def _intervals(self) -> Floats:
         ends = np.full((2, len(self._theta)), np.nan)
         processes = self._history.structure.processes
-        for i in np.flatnonzero(self._space.even & self._estimate.free).tolist():
+        for i in map(self._space.names.index, self.profiled):
             sigma = next((p.sigma for p in processes if i in (p.gamma, p.across_break)), i)
             # If a process may have no variance at all, any correlation will do.
             ends[:, i] = (0, 1) if ends[0, sigma] == 0 else self._profile(i).interval()
         return ends
 
     def profile(self, name: str, values: Any = None) -> pd.Series:
-        """The profile log-likelihood of an sd or a correlation, less the maximum.
+        """The profile log-likelihood of one of the `profiled` parameters, less the maximum.
 
         By default it is taken at 21 values that reach a little past the 95% interval.
         """
         space, free = self._space, self._estimate.free
-        require_one_of("name", name, tuple(np.array(space.names)[space.even & free].tolist()))
+        require_one_of("name", name, tuple(self.profiled))
         i, profile = space.index[name], self._profile(space.index[name])
         if values is None:
-            lower, upper = self._intervals[:, i]
-            upper = min(upper, max(4 * self._theta[i], 2 * space.unit[i]))
+            reach = max(4 * abs(self._theta[i]), 2 * space.unit[i])
+            lower, upper = np.clip(self._intervals[:, i], -reach, reach)
+            least = 0.01 * upper if space.even[i] else -np.inf
             most, margin = 1.0 if space.correlation[i] else np.inf, 0.2 * (upper - lower)
-            values = np.linspace(max(lower - margin, 0.01 * upper), min(upper + margin, most), 21)
+            values = np.linspace(max(lower - margin, least), min(upper + margin, most), 21)
         values = np.array([space.read({name: x}, complete=False)[i] for x in np.ravel(values)])
         curve = pd.Series(np.nan, pd.Index(values, name=name), name="log_likelihood")
         for j in np.argsort(np.abs(values - self._theta[i])):

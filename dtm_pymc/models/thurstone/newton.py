@@ -9,12 +9,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dtm_pymc.kernels.jit import Floats
+from dtm_pymc.kernels.jit import Floats, Mask
 
 type Objective = Callable[[Floats], tuple[float, Floats]]
-type Mask = NDArray[np.bool_]
 
 FLAT = 1e-4  # the least curvature that is believed
 

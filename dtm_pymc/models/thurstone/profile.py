@@ -1,10 +1,10 @@
-"""Profile likelihoods of standard deviations and correlations."""
+"""Profile likelihoods, and the intervals that they give."""
 
 import numpy as np
 
-from dtm_pymc.kernels.jit import Floats
+from dtm_pymc.kernels.jit import Floats, Mask
 from dtm_pymc.models.thurstone.likelihood import Approximate
-from dtm_pymc.models.thurstone.newton import Mask, Summit, ascend, at, curvature
+from dtm_pymc.models.thurstone.newton import Summit, ascend, at, curvature
 from dtm_pymc.models.thurstone.structure import ONE
 
 Z = 1.959964
@@ -49,7 +49,7 @@ class Profile:
         """
         structure, x = self.structure, self.summit.u[self.i]
         process = next((p for p in structure.processes if p.sigma == self.i), None)
-        scalable = not (structure.real_valued or structure.options.measurements)
+        scalable = not (structure.real_valued or structure.setting.measurements)
         if x >= FAR or not (scalable and process and process.scope == "team") or x > 10 * self.se:
             return self.summit if x >= FAR else None
         theta = self.space.natural(self.summit.u)
@@ -105,6 +105,9 @@ class Profile:
     def interval(self) -> tuple[float, float]:
         """The 95% interval, on the parameter's own scale."""
         unit = self.space.unit[self.i]
+        if self.space.real[self.i]:
+            ends = np.array([self.end(-FAR), self.end(FAR)])
+            return tuple(np.where(np.abs(ends) < FAR, unit * ends, np.sign(ends) * np.inf))
         if self.space.sd[self.i]:
             upper = FAR if self._unbounded() else self.end(FAR)
             return unit * self.end(0.0), unit * upper if upper < FAR else np.inf

@@ -194,6 +194,7 @@ class ThurstoneResult(Fit):
         mp_ctx: str | None = None,
         thin: int = 10,
         tune: int | None = None,
+        path_moves: bool | None = None,
     ) -> xr.DataTree:
         """Draws of the ability paths, as ``posterior.ability(chain, draw, team, time)``.
 
@@ -208,6 +209,8 @@ class ThurstoneResult(Fit):
         thin, tune
             For ``"metropolis"``: the sweeps in a draw, and the draws first discarded (by default a
             quarter as many as are kept). The paper has ``draws=40_000, chains=1``.
+        path_moves
+            For ``"metropolis"``, as in `AbilityMetropolis`. ``True`` mixes far better.
         """
         require_one_of("method", method, ("ghk", "metropolis"))
         run = smoothing.Run(draws, chains, seed, cores, mp_ctx)
@@ -217,7 +220,7 @@ class ThurstoneResult(Fit):
         from dtm_pymc.models.thurstone.stepping import metropolis
 
         tune = draws // 4 if tune is None else tune
-        return metropolis(self._history, self._components, grid, run, thin, tune)
+        return metropolis(self._history, self._components, grid, run, thin, tune, path_moves)
 
     def _saved(self, data: dict[str, Any], facts: dict[str, Any]) -> xr.Dataset:
         """``data``, with the attributes from which `restored` rebuilds the history."""

@@ -20,7 +20,7 @@ from dtm_pymc.progress import watched
 
 
 def metropolis(
-    history: History, components: Sequence[Component], grid: Grid, run: Run, thin: int, tune: int
+    history: History, components: Sequence[Component], grid: Grid, run: Run, thin: int, tune: int, path_moves: bool | None
 ) -> xr.DataTree:
     """Draws of the abilities on ``grid``, with the sampler's acceptance rates."""
     require_count("thin", thin)
@@ -59,7 +59,8 @@ def metropolis(
             Outcome("result", mean, cuts, observed=design.category)
         step = AbilityMetropolis(
             ability, home=rows.home, away=rows.away, time=time,
-            lower=problem.lower, upper=problem.upper, noise=noise, sweeps=thin,
+            lower=problem.lower, upper=problem.upper, noise=noise,
+            sweeps=thin, path_moves=path_moves,
         )  # fmt: skip
         idata = pm.sample(
             run.draws, tune=tune, chains=run.chains, cores=run.cores, mp_ctx=run.mp_ctx, step=step,

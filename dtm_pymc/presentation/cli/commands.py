@@ -146,7 +146,7 @@ def reproduce(
     ] = None,
     replicates: Annotated[int, Option(min=1, help="Of each bootstrap test.")] = 500,
     draws: Annotated[int, Option(min=100, help="That the paper's sampler keeps.")] = 40_000,
-    jobs: o.Jobs = -1, seed: o.Seed = 0, time: o.Time = None, as_json: o.Json = False,
+    jobs: o.Jobs = -1, seed: o.Seed = 0, as_json: o.Json = False,
     output: Annotated[
         Path, Option("--output", "-o", help="The page with the figures; or .xlsx, .json or .nc.")
     ] = Path("reproduction.html"),

@@ -26,7 +26,7 @@ def profiles(fit: ThurstoneFit, names: Sequence[str] | None = None) -> go.Figure
     >>> profiles(fit, ["gamma"])
     """
     style.require(fit, ThurstoneFit, "a Thurstone fit")
-    chosen = profiled(fit) if names is None else np.atleast_1d(names).tolist()
+    chosen = fit.profiled if names is None else np.atleast_1d(names).tolist()
     if not chosen:
         raise InputError("This fit has no standard deviation or correlation to profile.")
     figure, cells = style.panels(chosen)
@@ -39,12 +39,6 @@ def profiles(fit: ThurstoneFit, names: Sequence[str] | None = None) -> go.Figure
             PROFILE_CUTOFF, line=style.DASHED, **cell
         )
     return figure.update_yaxes(range=[2.2 * PROFILE_CUTOFF, 0.3])
-
-
-def profiled(fit: ThurstoneFit) -> list[str]:
-    """The parameters that have a profile interval."""
-    quick, full = fit.summary(profile=False), fit.summary()
-    return list(full.index[quick["lower"].isna() & full["lower"].notna()])
 
 
 def posteriors(posterior: ThurstonePosterior, names: Sequence[str] | None = None) -> go.Figure:

@@ -67,7 +67,7 @@ def diagnose(draws: Any, *, alpha: float = 0.01) -> Diagnosis:
     if not 0 < alpha < 1:
         raise InputError("alpha must be between 0 and 1.")
     posterior = posterior_of(draws)
-    names, values, findings = _screen(posterior)
+    names, values, findings = screen(posterior)
     table = pd.DataFrame(columns=_COLUMNS)
     if (length := posterior.sizes["draw"]) < FEWEST_DRAWS:
         findings = [(False, f"Chains of {length} draws are too short: {FEWEST_DRAWS} are needed.")]
@@ -84,7 +84,7 @@ def diagnose(draws: Any, *, alpha: float = 0.01) -> Diagnosis:
     return Diagnosis(table, passed, " ".join([opening, *sentences]))
 
 
-def _screen(posterior: xr.Dataset) -> tuple[list[str], list[Array], list[Finding]]:
+def screen(posterior: xr.Dataset) -> tuple[list[str], list[Array], list[Finding]]:
     """The names and (chain, draw) values of the variables that can be tested."""
     names, values, constant, broken = [], [], [], []
     for variable in posterior.values():
