@@ -10,7 +10,15 @@ from pytensor.graph.basic import Apply
 
 from dtm_pymc.blocks.compiled import KernelOp, higher_order, vector
 from dtm_pymc.errors import InputError
-from dtm_pymc.kernels.ghk import ERROR, FIRST_DRAWS, PLAIN_DRAWS, average, tilted_weights
+from dtm_pymc.kernels.ghk import (
+    ERROR,
+    FIRST_DRAWS,
+    PLAIN_DRAWS,
+    TOLERANCE,
+    average,
+    precise_weights,
+)
+from dtm_pymc.kernels.joint import allocate, propagate
 from dtm_pymc.kernels.pathwise import plain_weights_and_score
 from dtm_pymc.kernels.problem import Problem, Sites, checked
 
@@ -83,8 +91,10 @@ class GHK(KernelOp):
             checked(problem)
             if tilt:
                 sites = Sites(np.zeros(len(lower)), np.zeros(len(lower)))
-                log_w, _, s = tilted_weights(
-                    problem, sites, np.int64(0), np.int64(seed), np.int64(draws), error
+                passes = allocate(problem)
+                s = propagate(problem, sites, passes, np.int64(0), TOLERANCE)[1]
+                log_w = precise_weights(
+                    problem, sites, passes, np.int64(seed), np.int64(draws), np.float64(error)
                 )
             else:
                 log_w, s = plain_weights_and_score(problem, np.int64(seed), np.int64(draws))

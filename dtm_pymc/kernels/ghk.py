@@ -17,11 +17,10 @@ from dtm_pymc.kernels.joint import (
     backward,
     forward,
     multiply,
-    propagate,
     rescale,
 )
 from dtm_pymc.kernels.normal import LOG_ROOT_2PI, divide_out, draw, log_overlap
-from dtm_pymc.kernels.problem import Problem, Score, Sites, zero_score
+from dtm_pymc.kernels.problem import Problem, Sites, zero_score
 
 BLOCK = 128  # draws that advance together, so that their states stay in the fastest cache
 TOLERANCE = 1e-4  # of the sites: any are unbiased, and these already give the score to 1e-4
@@ -177,20 +176,16 @@ def average(log_w: Floats) -> tuple[float, float, Floats]:
 
 
 @kernel
-def tilted_weights(
-    problem: Problem, sites: Sites, known: int, seed: int, draws: int, error: float
-) -> tuple[Floats, float, Score]:
-    """Log weights under EP's sites, of which ``known`` are a warm start; EP's value and score.
-
-    The draws are doubled until the standard error is below ``error``, or the work is too much.
-    """
-    value, score, passes, _ = propagate(problem, sites, known, TOLERANCE)
+def precise_weights(
+    problem: Problem, sites: Sites, passes: Passes, seed: int, draws: int, error: float
+) -> Floats:
+    """Log weights: ``draws``, doubled until they meet ``error`` or the work is too much."""
     most = min(MAX_DRAWS, MAX_WORK // len(sites.tau))
     while True:
         log_w = simulate(problem, sites, passes, seed, np.arange(draws), np.empty((0, 0)))
         shortfall = (average(log_w)[1] / error) ** 2
         if not shortfall > 1 or 2 * draws > most:
-            return log_w, value, score
+            return log_w
         # A few skewed weights understate their own spread, so aim past the target.
         while shortfall > 0.5 and 2 * draws <= most:
             draws, shortfall = 2 * draws, shortfall / 2

@@ -176,17 +176,16 @@ def next_damping(damping: float, change: float, previous: float) -> float:
 
 @kernel
 def propagate(
-    problem: Problem, sites: Sites, known: int, tolerance: float
-) -> tuple[float, Score, Passes, Floats]:
-    """Run EP until no site would move by ``tolerance``, updating ``sites`` in place.
+    problem: Problem, sites: Sites, passes: Passes, known: int, tolerance: float
+) -> tuple[float, Score, Floats]:
+    """Run EP until no site would move by ``tolerance``, updating ``sites`` and ``passes`` in place.
 
-    The first ``known`` sites are a warm start. Returns EP's log-likelihood, its score, the passes
-    at the final sites, and each row's log probability given all the others.
+    The first ``known`` sites are a warm start. Returns EP's log-likelihood, its score, and each
+    row's log probability given all the others.
     """
     tau, nu = sites
     m = len(tau)
-    passes, score = allocate(problem), zero_score(problem)
-    pointwise, step = np.zeros(m), np.zeros((2, m))
+    score, pointwise, step = zero_score(problem), np.zeros(m), np.zeros((2, m))
     damping, previous = 1.0, np.inf
     for sweep in range(MAX_SWEEPS):
         forward(problem, sites, passes, known if sweep == 0 else m)
@@ -213,4 +212,4 @@ def propagate(
         mean, var = divide_out(tau[k], nu[k], passes.mean[k], passes.var[k])
         value += pointwise[k] - log_overlap(tau[k], nu[k], mean, var)
         value += log_overlap(tau[k], nu[k], passes.f[k], passes.s[k])
-    return value, score, passes, pointwise
+    return value, score, pointwise

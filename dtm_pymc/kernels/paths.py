@@ -19,57 +19,48 @@ def accumulate(previous: Ints, a: Floats, steps: Floats) -> Floats:
 
 @kernel
 def prior_signals(problem: Problem, draws: int, rng: np.random.Generator) -> Floats:
-    """Signals drawn from the prior, shaped (rows, draws)."""
+    """Signals drawn from the prior, shaped (draws, rows)."""
     start, slot, lower, _, _, weight, a, b, q = problem
-    x = np.zeros((state_size(problem), draws))
-    signal = np.zeros((len(lower), draws))
-    for k in range(len(lower)):
-        for j in range(start[k], start[k + 1]):
-            i, keep, shift, sd, read = slot[j], a[j], b[j], np.sqrt(q[j]), weight[j]
-            for n in range(draws):
-                x[i, n] = keep * x[i, n] + shift + (sd * rng.standard_normal() if sd else 0.0)
-                signal[k, n] += read * x[i, n]
+    x, signal = np.zeros(state_size(problem)), np.zeros((draws, len(lower)))
+    for n in range(draws):
+        for k in range(len(lower)):
+            for j in range(start[k], start[k + 1]):
+                x[slot[j]] = a[j] * x[slot[j]] + b[j]
+                if q[j] > 0:
+                    x[slot[j]] += np.sqrt(q[j]) * rng.standard_normal()
+                signal[n, k] += weight[j] * x[slot[j]]
     return signal
 
 
 @kernel
 def respond(problem: Problem, tau: Floats, passes: Passes, nu: Floats) -> Floats:
-    """The signals' smoothed covariance times ``nu``, shaped (rows, columns), at O(d) an entry.
+    """Each vector in ``nu``, shaped (vectors, rows), times the signals' smoothed covariance.
 
-    That is how far the smoothed signals move when ``nu`` is added to the sites. ``passes`` holds a
-    forward pass with these ``tau``.
+    That is how far the smoothed signals move when it is added to the sites, and costs O(d) a row.
+    ``passes`` holds a forward pass with these ``tau``.
     """
     start, slot, _, _, _, weight, a, _, _ = problem
-    (m, d), columns = passes.v.shape, nu.shape[1]
-    signal, e = np.zeros((m, columns)), np.empty((m, columns))
-    x = np.zeros((d, columns))
+    (m, d), v, s = passes.v.shape, passes.v, passes.s
+    signal, h, e = np.empty_like(nu), np.empty(m), np.empty(m)
     for k in range(m):
-        for j in range(start[k], start[k + 1]):
-            i, keep, read = slot[j], a[j], weight[j]
-            for n in range(columns):
-                x[i, n] *= keep
-                signal[k, n] += read * x[i, n]
-        h = 1 / (1 + tau[k] * passes.s[k])
-        for n in range(columns):
-            e[k, n] = (nu[k, n] - tau[k] * signal[k, n]) * h
-        for i in range(d):
-            v = passes.v[k, i]
-            for n in range(columns):
-                x[i, n] += v * e[k, n]
-
-    r, vr = np.zeros((d, columns)), np.zeros(columns)
-    for k in range(m - 1, -1, -1):
-        h = 1 / (1 + tau[k] * passes.s[k])
-        for n in range(columns):
-            vr[n] = 0.0
-        for i in range(d):
-            v = h * passes.v[k, i]
-            for n in range(columns):
-                vr[n] += v * r[i, n]
-        for n in range(columns):
-            signal[k, n] += e[k, n] * passes.s[k] + vr[n]
-        for j in range(start[k], start[k + 1]):
-            i, keep, read, pull = slot[j], a[j], weight[j], tau[k]
-            for n in range(columns):
-                r[i, n] = keep * (r[i, n] + read * (e[k, n] - pull * vr[n]))
+        h[k] = 1 / (1 + tau[k] * s[k])
+    for n in range(len(nu)):
+        x, r = np.zeros(d), np.zeros(d)
+        for k in range(m):
+            f = 0.0
+            for j in range(start[k], start[k + 1]):
+                x[slot[j]] *= a[j]
+                f += weight[j] * x[slot[j]]
+            e[k] = move = (nu[n, k] - tau[k] * f) * h[k]
+            signal[n, k] = f + move * s[k]
+            if move != 0:
+                for i in range(d):
+                    x[i] += move * v[k, i]
+        for k in range(m - 1, -1, -1):
+            vr = 0.0
+            for i in range(d):
+                vr += v[k, i] * r[i]
+            signal[n, k] += h[k] * vr
+            for j in range(start[k], start[k + 1]):
+                r[slot[j]] = a[j] * (r[slot[j]] + weight[j] * (e[k] - tau[k] * h[k] * vr))
     return signal

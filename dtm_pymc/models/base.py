@@ -95,9 +95,9 @@ class Fit(Displayed):
         """Estimate everything again on a longer history, starting from this fit where it helps."""
         return self.model.fit(matches)
 
-    def walk(self, later: Matches) -> pd.DataFrame:
+    def walk(self, later: Source) -> pd.DataFrame:
         """Forecast each of ``later`` from the results strictly before it, in its row order."""
-        fit, parts = self, []
+        fit, later, parts = self, self._later(later), []
         for rows in later.frame.groupby("time").indices.values():
             day = later.select(rows)
             parts.append(fit.forecast(day, newcomers=True).set_axis(rows))
@@ -126,6 +126,13 @@ class Fit(Displayed):
         opening = f"{self.model!r} on {len(played):,} results of {len(played.teams):,} teams."
         return "\n".join([opening, *self.notes]), self.summary().round(4)
 
+    def _later(self, later: Source) -> Matches:
+        """The matches to walk through, on this fit's clock. It must not have seen past them."""
+        found, now = self.matches.align(later), self.matches.played.frame["time"].iloc[-1]
+        if (found.played.frame["time"] < now).any():
+            raise InputError("walk needs matches that come after the fit's last result.")
+        return found
+
     def _fixtures(self, fixtures: Source | None, newcomers: bool = False) -> Matches:
         """The caller's fixtures on this fit's clock, their teams checked."""
         found = self.matches.fixtures if fixtures is None else self.matches.align(fixtures)
@@ -133,6 +140,6 @@ class Fit(Displayed):
             raise InputError("There are no fixtures to forecast: give a table of home and away.")
         if not newcomers:
             check_teams(
-                self.matches, found.teams, " To forecast it as a newcomer, set newcomers=True."
+                self.matches, found.teams, " If it is new, set newcomers=True (--newcomers)."
             )
         return found

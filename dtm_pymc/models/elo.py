@@ -112,7 +112,8 @@ class EloFit(RatedFit):
     def update(self, results: Source) -> Self:
         return replace(self, matches=self.matches.extend(results))
 
-    def walk(self, later: Matches) -> pd.DataFrame:
+    def walk(self, later: Source) -> pd.DataFrame:
+        later = self._later(later)
         order = np.argsort(later.frame["time"].to_numpy(), kind="stable")
         teams = [*self.matches.teams, *sorted(set(later.teams) - set(self.matches.teams))]
         start = self._ratings(np.arange(len(teams)), np.array(np.inf))

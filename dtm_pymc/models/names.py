@@ -39,7 +39,7 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
-def model(name: str, **options: Any) -> "Model":
+def model(name: str, /, **options: Any) -> "Model":
     """The model called ``name``, with any of its options changed.
 
     Examples

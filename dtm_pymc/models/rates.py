@@ -73,7 +73,8 @@ class RatesFit(RatedFit):
     def update(self, results: Source) -> Self:
         return replace(self, matches=self.matches.extend(results))
 
-    def walk(self, later: Matches) -> pd.DataFrame:
+    def walk(self, later: Source) -> pd.DataFrame:
+        later = self._later(later)
         return forecast_table(later, self._probabilities(later))
 
     def state(self) -> xr.DataTree:

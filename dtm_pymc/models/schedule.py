@@ -1,7 +1,8 @@
 """Who plays when: facts about a schedule that every model needs."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from difflib import get_close_matches
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -24,24 +25,24 @@ def results_of(matches: Matches) -> Matches:
 
 
 def season_at(matches: Matches, times: np.ndarray | float) -> np.ndarray:
-    """The season of the last result at or before each time."""
-    frame = matches.played.frame
-    last = np.searchsorted(frame["time"].to_numpy(), times, side="right") - 1
-    return frame["season"].to_numpy()[np.maximum(last, 0)]
+    """The last season to have opened by each time, with a result or with a fixture."""
+    time, season = (matches.frame[name].to_numpy() for name in ("time", "season"))
+    first, openings = season.min(), np.full(np.ptp(season) + 1, np.inf)
+    np.minimum.at(openings, season - first, time)
+    held = np.flatnonzero(openings < np.inf)
+    return first + held[np.maximum(np.searchsorted(openings[held], times, side="right") - 1, 0)]
 
 
 def active_teams(matches: Matches, time: float) -> list[str]:
     """The teams of the season under way at ``time``.
 
-    While many teams have yet to appear, as on an opening day, last season's count too.
+    While teams have plainly yet to appear, as on an opening day, last season's count too.
     """
     frame, season = matches.frame, season_at(matches, time)
-
-    def teams(of: np.ndarray) -> set[str]:
-        return set(pd.unique(frame.loc[frame["season"] == of, ["home", "away"]].to_numpy().ravel()))
-
-    now, before = teams(season), teams(season - 1)
-    return sorted(now | before if len(now) < 0.8 * len(before) else now)
+    rows = [frame.loc[frame["season"] == s, ["home", "away"]] for s in (season, season - 1)]
+    now, before = ({*sides["home"].unique(), *sides["away"].unique()} for sides in rows)
+    opening = len(now) < len(before) and len(rows[0]) < len(now)
+    return sorted(now | before if opening or len(now) < 0.8 * len(before) else now)
 
 
 def presence(matches: Matches, times: np.ndarray) -> np.ndarray:
@@ -81,7 +82,7 @@ def grid_of(
     matches: Matches, teams: Sequence[str] | None, times: Any, draws: int = 1
 ) -> tuple[list[str], np.ndarray]:
     """The teams and times asked for: by default all teams, at as many times as stays small."""
-    teams = matches.teams if teams is None else np.atleast_1d(teams).tolist()
+    teams = [teams] if isinstance(teams, str) else list(matches.teams if teams is None else teams)
     check_teams(matches, teams)
     if times is None:
         most = min(USUAL_CELLS, USUAL_NUMBERS // draws) // max(1, len(teams))
@@ -116,12 +117,15 @@ def round_robin(teams: int | Sequence[str], legs: int = 2) -> Matches:
     --------
     >>> round_robin(["Ajax", "Feyenoord", "PSV"]).frame
     """
-    count = teams if isinstance(teams, int) else len(teams)
-    if count < 2 or legs < 1 or count * count * legs > 10_000_000:
+    count = len(teams) if isinstance(teams, Sized) else teams
+    whole = (
+        isinstance(count, Integral) and isinstance(legs, Integral) and not isinstance(teams, str)
+    )
+    if not whole or count < 2 or legs < 1 or count * count * legs > 10_000_000:
         raise InputError(
             "A round robin has at least 2 teams and 1 leg, and under 5 million matches."
         )
-    if isinstance(teams, int):
+    if not isinstance(teams, Sized):
         teams = [f"Team {i + 1:0{len(str(count))}}" for i in range(count)]
     # The circle method: one seat stays, perhaps as the bye, and the others turn around it.
     n = count - 1 + count % 2

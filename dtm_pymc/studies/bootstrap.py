@@ -13,6 +13,7 @@ from dtm_pymc.matches import Source, read_matches
 from dtm_pymc.models.base import Model
 from dtm_pymc.models.names import model as named
 from dtm_pymc.progress import track
+from dtm_pymc.workers import repeatable
 
 BATCH = 25  # replicates sent to a worker together
 
@@ -77,6 +78,8 @@ def bootstrap_test(
         raise InputError(f"replicates must be a positive whole number, not {replicates!r}.")
     matches = read_matches(matches)
     models = [named(m) if isinstance(m, str) else m for m in (null, alternative)]
+    if not all(isinstance(model, Model) for model in models):
+        raise InputError("bootstrap_test takes two models or their names, and fits them itself.")
     small, large = (model.fit(matches, seed=seed) for model in models)
     if not (hasattr(small, "nested_in") and small.nested_in(large)):
         raise InputError(
@@ -96,6 +99,7 @@ def _statistic(small: Any, large: Any) -> float:
     return gain if gain > 1e-4 + 2 * np.nan_to_num(large.log_likelihood.se) else 0.0
 
 
+@repeatable
 def _replicates(fit: Any, alternative: Model, seed: int, numbers: range) -> list[float]:
     leagues = (fit.replicate(np.random.default_rng([seed, number])) for number in numbers)
     return [

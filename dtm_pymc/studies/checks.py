@@ -18,7 +18,7 @@ from dtm_pymc.models.thurstone.options import require_count
 from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
 from dtm_pymc.models.thurstone.profile import Z
 from dtm_pymc.studies.diagnostics.labelled import posterior_of
-from dtm_pymc.studies.diagnostics.verdict import screen, diagnose
+from dtm_pymc.studies.diagnostics.verdict import diagnose, screen
 from dtm_pymc.studies.scoring import Backtest, score
 
 type Signs = NDArray[np.floating]  # 1 for a home win, 0 for a draw and -1 for an away win

@@ -56,6 +56,7 @@ def simulate_season(
     *,
     points: Points | str = "football",
     deductions: Mapping[str, float] | None = None,
+    newcomers: bool = False,
     draws: int = 10_000,
     seed: int = 0,
 ) -> Season:
@@ -72,6 +73,8 @@ def simulate_season(
         "football", "volleyball", or `Points` of your own.
     deductions
         Points taken away, by team.
+    newcomers
+        Whether ``fixtures`` may name teams that the fit has not seen, such as promoted ones.
 
     Examples
     --------
@@ -81,6 +84,8 @@ def simulate_season(
         raise InputError("A season is simulated from a fit: call model.fit(matches) first.")
     if not (isinstance(draws, int | np.integer) and draws >= 1):
         raise InputError("draws must be a positive whole number.")
+    if newcomers and fixtures is not None:
+        fit = fit.update(fit.matches.align(fixtures).fixtures)
     season, notes = whole_season(fit.matches) if fixtures is None else (_given(fit, fixtures), [])
     league = League(season, Points.of(points), deductions)
     rng = np.random.default_rng([seed, 1])  # Not the stream that the fit draws from.

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches
 from dtm_pymc.models.base import PROBABILITIES, Fit, Model
+from dtm_pymc.workers import repeatable
 
 type Mask = NDArray[np.bool_]
 type Array = NDArray[np.float64]
@@ -73,8 +73,7 @@ class Timeline(NamedTuple):
             yield rows & (self.time == self.time[first]) & same_day
 
 
-# The order of BLAS's sums depends on its threads, and so would on the number of workers.
-@threadpool_limits.wrap(limits=1, user_api="blas")
+@repeatable
 def walk_forward(
     name: str, model: Any, results: Matches, periods: Iterable[Mask], seed: int
 ) -> tuple[Array, list[str]]:

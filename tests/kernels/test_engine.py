@@ -10,11 +10,14 @@ from dtm_pymc.kernels.problem import Sites, assign_slots
 
 def run_ep(problem):
     sites = Sites(*np.zeros((2, len(problem.lower))))
-    return *joint.propagate(problem, sites, 0, 1e-11), sites
+    passes = joint.allocate(problem)
+    value, score, pointwise = joint.propagate(problem, sites, passes, 0, 1e-11)
+    return value, score, passes, pointwise, sites
 
 
 def tilted(problem, draws):
-    return ghk.tilted_weights(problem, run_ep(problem)[-1], 0, 1, draws, np.inf)[0]
+    _, _, passes, _, sites = run_ep(problem)
+    return ghk.precise_weights(problem, sites, passes, 1, draws, np.inf)
 
 
 def run_factorised(problem):
@@ -106,7 +109,7 @@ def test_smoother_matches_dense_conditioning():
 def test_prior_signals_have_the_dense_moments():
     problem = random_problem(3)
     n = 40000
-    signals = paths.prior_signals(problem, n, np.random.default_rng(0))
+    signals = paths.prior_signals(problem, n, np.random.default_rng(0)).T
     mean, covariance = signal_moments(problem)
     variance = np.diag(covariance)
     assert (np.abs(signals.mean(axis=1) - mean) < 4 * np.sqrt(variance / n)).all()

@@ -175,8 +175,8 @@ class FieldFit(RatedFit):
         best = learn(network, self.priors, self.parameters, self.messages, self.model.iterations)
         return self.best_of([best], network, matches, self.priors, self.validation, self.searched)
 
-    def walk(self, later: Matches) -> pd.DataFrame:
-        later = self.matches.align(later)
+    def walk(self, later: Source) -> pd.DataFrame:
+        later = self._later(later)
         if later.frame["time"].min() <= self._network.games.time[-1]:
             return super().walk(later)  # One pass can only append to the history.
         network = Network.of(self.model, self.matches.extend(later), self._network.cap)

@@ -14,6 +14,7 @@ from dtm_pymc.models.mrf.parameters import Priors, initial
 from dtm_pymc.models.mrf.scores import Scorer, fit_overflow
 from dtm_pymc.models.mrf.tracking import Tracker
 from dtm_pymc.progress import track
+from dtm_pymc.workers import repeatable
 
 HELD_OUT = 0.25
 FEWEST = 200  # results on each side of the split; fewer would choose by luck
@@ -47,12 +48,14 @@ def restart(network: Network, priors: Priors, seed: int, jobs: int | None) -> li
     return list(track(Parallel(jobs, return_as="generator")(tasks), "Restarting EM", restarts))
 
 
+@repeatable
 def _from_start(network: Network, priors: Priors, seed: int, start: int) -> Solution:
     """A start has its own random stream, so the worker that runs it makes no difference."""
     parameters = initial(network, np.random.default_rng([seed, start]))
     return learn(network, priors, parameters, None, network.model.iterations)
 
 
+@repeatable
 def _validate(early: Network, whole: Network, priors: Priors, seed: int) -> float:
     parameters, messages, _ = _from_start(early, priors, seed, 0)
     split = len(early.goals)

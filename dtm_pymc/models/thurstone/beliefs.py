@@ -34,13 +34,13 @@ class Beliefs:
         self.design, self.engine, self.component = design, engine, component
         self.problem, self.shift = design.problem(component.theta), design.shift(component.theta)
 
-    def _sites(self, known: Sites) -> Sites:
-        """``known`` with blanks for the probes among them, as far as the last known one."""
-        places = np.flatnonzero(self.design.observed[self.engine.site_rows(self.design)])
-        places = places[: len(known.tau)]
-        sites = blank_sites(places[-1] + 1 if len(places) else 0)
-        sites.tau[places], sites.nu[places] = known
-        return sites
+    def _sites(self) -> tuple[Sites, int]:
+        """The component's sites with blanks for the probes, and where the last of them ends."""
+        sited, (tau, nu) = self.engine.sited(self.design), self.component.sites
+        places = np.flatnonzero(sited)[: len(tau)]
+        sites = Sites(np.zeros(len(sited)), np.zeros((*nu.shape[:-1], len(sited))))
+        sites.tau[places], sites.nu[..., places] = tau, nu
+        return sites, places[-1] + 1 if len(places) else 0
 
     @cached_property
     def _exposure(self) -> csr_array:
@@ -62,52 +62,45 @@ class Beliefs:
 
         Sites have seen the later matches too; ``afresh`` makes new ones that have not.
         """
-        known = blank_sites(0) if afresh else self._sites(self.component.sites)
+        (tau, nu), end = self._sites()
+        known = blank_sites(0) if afresh else Sites(tau[:end], nu[:end])
         return self._with_effects(*self.engine.filter(self.problem, known))
 
-    @cached_property
-    def _forward(self) -> tuple[Problem, Sites, joint.Passes, csr_array]:
-        problem, order, gather = self.engine.as_joint(self.problem)
-        known, sites = self._sites(self.component.sites), blank_sites(len(order))
-        sites.tau[: len(known.tau)], sites.nu[: len(known.nu)] = known
-        sites, passes = Sites(sites.tau[order], sites.nu[order]), joint.allocate(problem)
-        joint.forward(problem, sites, passes, len(order))
+    def _forward(self) -> tuple[Problem, Sites, joint.Passes, csr_array | None]:
+        problem, sites, gather = self.engine.as_joint(self.problem, self._sites()[0])
+        passes, first = joint.allocate(problem), np.ascontiguousarray(np.atleast_2d(sites.nu)[0])
+        joint.forward(problem, Sites(sites.tau, first), passes, len(first))
         return problem, sites, passes, gather
 
     def smoothed(self) -> tuple[Floats, Floats]:
         """Means and variances given all the matches."""
-        problem, sites, passes, gather = self._forward
+        problem, sites, passes, gather = self._forward()
         joint.backward(problem, sites, passes, zero_score(problem))
+        if gather is None:
+            return self._with_effects(passes.mean, passes.var)
         return self._with_effects(gather @ passes.mean, gather.power(2) @ passes.var)
 
     def covariance(self, left: sparray, right: sparray) -> Floats:
         """The smoothed covariance of two sets of sums of rows, each shaped (sums, rows)."""
-        problem, sites, passes, gather = self._forward
-        reads, nu = left @ gather, (right @ gather).T.tocsc()
+        problem, sites, passes, gather = self._forward()
+        reads, nu = (left, right) if gather is None else (left @ gather, right @ gather)
         width = max(1, CHUNK // len(sites.tau))
         covariance = np.hstack([
-            reads @ paths.respond(problem, sites.tau, passes, nu[:, i : i + width].toarray("C"))
-            for i in range(0, nu.shape[1], width)
+            reads @ paths.respond(problem, sites.tau, passes, nu[i : i + width].toarray("C")).T
+            for i in range(0, nu.shape[0], width)
         ])  # fmt: skip
         if (of_effects := self.component.covariance) is not None:
             covariance += left @ self._exposure @ of_effects @ (right @ self._exposure).T
         return covariance
 
-    def draws(self, sites: Sites, rng: np.random.Generator) -> Floats:
-        """Durbin and Koopman's simulation smoother: a draw for each column of ``sites.nu``.
+    def draws(self, rng: np.random.Generator) -> Floats:
+        """Durbin and Koopman's simulation smoother, shaped (draws, rows).
 
-        ``sites`` belong to the observed rows. Returns an array shaped (rows, draws).
+        The component's ``nu`` has a row for each draw.
         """
-        problem, order, gather = self.engine.as_joint(self.problem)
-        places = np.flatnonzero(self.design.observed[self.engine.site_rows(self.design)])
-        places = np.argsort(order)[places]
-        precise, passes = blank_sites(len(order)), joint.allocate(problem)
-        precise.tau[places], tau = sites.tau, sites.tau[:, None]
-        joint.forward(problem, precise, passes, len(order))
-
-        signal = paths.prior_signals(problem, sites.nu.shape[1], rng)
-        surprise = np.zeros_like(signal)
-        noise = np.sqrt(tau) * rng.standard_normal(sites.nu.shape)
-        surprise[places] = sites.nu - tau * signal[places] - noise
-        signal += paths.respond(problem, precise.tau, passes, surprise)
-        return gather @ signal + self.shift[:, None]
+        problem, (tau, nu), passes, gather = self._forward()
+        signal = paths.prior_signals(problem, len(nu), rng)
+        surprise, seen = np.ascontiguousarray(nu - tau * signal), np.flatnonzero(tau)
+        surprise[:, seen] -= np.sqrt(tau[seen]) * rng.standard_normal((len(nu), len(seen)))
+        signal += paths.respond(problem, tau, passes, surprise)
+        return (signal if gather is None else signal @ gather.T) + self.shift

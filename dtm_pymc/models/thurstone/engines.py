@@ -1,15 +1,15 @@
 """The ways to solve a `Problem`: jointly, factorised by competitor, or row by row."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, ndtr
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels import factorised, joint
 from dtm_pymc.kernels.anderson import Anderson
-from dtm_pymc.kernels.jit import Floats, Ints
+from dtm_pymc.kernels.jit import Floats, Mask
 from dtm_pymc.kernels.problem import Problem, Score, Sites, zero_score
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.options import require_one_of
@@ -25,6 +25,7 @@ class Solution(NamedTuple):
     score: Score
     sites: Sites
     pointwise: Floats  # each row's log probability given the others
+    passes: joint.Passes | None = None  # of the joint engine
 
 
 def blank_sites(count: int) -> Sites:
@@ -45,15 +46,17 @@ class Joint:
     simulates = True
     step = 1e-3  # for differences of the score
 
-    def site_rows(self, design: Design) -> Ints:
-        """The row that each site belongs to."""
-        return np.arange(len(design.rows.time))
+    def sited(self, design: Design) -> Mask:
+        """Which of the places for a site have an observation."""
+        return design.observed
 
-    def solve(self, problem: Problem, start: Sites, tolerance: float) -> Solution:
-        """Run EP, from sites for the first rows or for none."""
-        sites = padded(start, len(problem.lower))
-        value, score, _, pointwise = joint.propagate(problem, sites, len(start.tau), tolerance)
-        return Solution(value, score, sites, pointwise)
+    def solve(
+        self, problem: Problem, start: Sites, tolerance: float, spare: joint.Passes | None = None
+    ) -> Solution:
+        """Run EP, from sites for the first rows or for none. ``spare`` may be overwritten."""
+        sites, passes = padded(start, len(problem.lower)), spare or joint.allocate(problem)
+        value, score, pointwise = joint.propagate(problem, sites, passes, len(start.tau), tolerance)
+        return Solution(value, score, sites, pointwise, passes)
 
     def filter(self, problem: Problem, start: Sites) -> tuple[Floats, Floats]:
         """Each signal's mean and variance given the earlier rows, the first of which have sites."""
@@ -61,9 +64,9 @@ class Joint:
         joint.forward(problem, padded(start, len(problem.lower)), passes, len(start.tau))
         return passes.f, passes.s
 
-    def as_joint(self, problem: Problem) -> tuple[Problem, Ints, csr_array]:
-        """A problem with a row for each site; the sites' order; and the signals from its own."""
-        return problem, np.arange(len(problem.lower)), eye_array(len(problem.lower), format="csr")
+    def as_joint(self, problem: Problem, sites: Sites) -> tuple[Problem, Sites, csr_array | None]:
+        """A problem with a row for each site; and, if it is another, the signals from its own."""
+        return problem, sites, None
 
     def cdf(self, x: Floats, noise: Floats, var: Floats | float) -> Floats:
         """The chance that an error of variance ``noise`` plus ``N(0, var)`` is at most ``x``."""
@@ -80,8 +83,8 @@ class Factorised(Joint):
     simulates = False
     step = 1e-2
 
-    def site_rows(self, design: Design) -> Ints:
-        return design.terms.row
+    def sited(self, design: Design) -> Mask:
+        return design.observed[design.terms.row]
 
     def _first_pass(self, problem: Problem, start: Sites) -> tuple[Sites, factorised.Messages]:
         sites = padded(start, len(problem.slot))
@@ -90,7 +93,9 @@ class Factorised(Joint):
         factorised.sweep(problem, sites, messages, 1, known)
         return sites, messages
 
-    def solve(self, problem: Problem, start: Sites, tolerance: float) -> Solution:
+    def solve(
+        self, problem: Problem, start: Sites, tolerance: float, spare: Any = None
+    ) -> Solution:
         sites, messages = self._first_pass(problem, start)
         anderson = Anderson(sites.nu, messages.x)
         for _ in range(MAX_FACTORISED_SWEEPS):
@@ -106,13 +111,13 @@ class Factorised(Joint):
         messages, read = self._first_pass(problem, start)[1], _readings(problem)
         return read @ messages.x, read.power(2) @ messages.P
 
-    def as_joint(self, problem: Problem) -> tuple[Problem, Ints, csr_array]:
+    def as_joint(self, problem: Problem, sites: Sites) -> tuple[Problem, Sites, csr_array | None]:
         """The chains laid end to end, so that one coordinate serves them all."""
         order = np.argsort(problem.slot, kind="stable")
         n, ones = len(order), np.ones(len(order))
         moves = problem.a[order], problem.b[order], problem.q[order]
         chain = Problem(np.arange(n + 1), np.zeros_like(order), ones, ones, ones, ones, *moves)
-        return chain, order, _readings(problem)[:, order]
+        return chain, Sites(sites.tau[order], sites.nu[..., order]), _readings(problem)[:, order]
 
 
 class Logistic(Joint):
@@ -121,7 +126,9 @@ class Logistic(Joint):
     name = "logit"
     simulates = False
 
-    def solve(self, problem: Problem, start: Sites, tolerance: float) -> Solution:
+    def solve(
+        self, problem: Problem, start: Sites, tolerance: float, spare: Any = None
+    ) -> Solution:
         lower, upper, score = problem.lower, problem.upper, zero_score(problem)
         gap = -np.expm1(lower - upper)
         pointwise = log_expit(upper) + log_expit(-lower) + np.log(gap)

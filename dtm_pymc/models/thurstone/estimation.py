@@ -92,16 +92,25 @@ def _unmeasured(design: Design) -> tuple[Mask, list[str]]:
     return priors, notes
 
 
-def _higher_mode(objective: Approximate, summit: Summit, free: Mask) -> Summit:
-    """When teams barely differ, the ridge may hold a second and higher maximum."""
+def _higher_mode(objective: Approximate, summit: Summit, free: Mask) -> tuple[Summit, bool]:
+    """When sigma is poorly measured, the ridge may hold a second and higher maximum.
+
+    Also says whether sigma was found to have no upper limit.
+    """
     i = objective.space.index.get("sigma")
     if i is None or not free[i] or "gamma" not in objective.space.index:
-        return summit
+        return summit, False
     profile = Profile(objective, summit, free, summit.value, i)
     if summit.u[i] < 3 * profile.se and (far := profile.far_end()):
         other = climb(objective, far.u, free)
-        return other if other.value > summit.value + 0.01 else summit
-    return summit
+        return other if other.value > summit.value + 0.01 else summit, True
+    return summit, False
+
+
+def _collapsed(design: Design, u: Floats) -> Mask:
+    """Noises that shrink to nothing, as when abilities can fit a few real values exactly."""
+    noises = [channel.noise for channel in design.structure.channels]
+    return np.isin(np.arange(len(u)), noises) & (u < np.log(0.003))
 
 
 def _on_ridge(objective: Approximate, summit: Summit, free: Mask) -> bool:
@@ -132,7 +141,13 @@ def maximise(
     design, space = objective.design, objective.space
     priors, notes = _unmeasured(design)
     objective.priors = priors = priors & free
-    summit = _higher_mode(objective, climb(objective, start, free, guess), free)
+    summit = climb(objective, start, free, guess)
+    if (collapsed := _collapsed(design, summit.u) & free).any():
+        free, start = free & ~collapsed, np.where(collapsed, 0.0, start)
+        summit = climb(objective, start, free)
+        names = ", ".join(np.array(space.names)[collapsed])
+        notes.append(f"Too few results to estimate {names}, which is held at their typical size.")
+    summit, unbounded = _higher_mode(objective, summit, free)
     maximum, top = summit.value - float(space.penalty(summit.u)[0] @ priors), summit.value
 
     fresh = np.where(free, space.start, start)
@@ -149,6 +164,8 @@ def maximise(
         top = summit.value
         names = ", ".join(np.array(space.names)[loose][:8])
         notes.append(f"These results do not pin down {names}, {_PENALISED}.")
+    elif unbounded:
+        notes.append("The interval of sigma has no upper end; full Bayes allows for such doubt.")
 
     log_likelihood = simulated.estimate(space.natural(summit.u))
     if objective.engine.simulates and log_likelihood.se > 1e-9:

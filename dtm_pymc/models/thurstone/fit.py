@@ -67,8 +67,9 @@ class ThurstoneFit(ThurstoneResult):
 
     @classmethod
     def estimated(
-        cls, model: "Thurstone", history: History, request: Request, warm: Self | None = None
+        cls, model: "Thurstone", matches: Matches, request: Request, warm: Self | None = None
     ) -> Self:
+        history = model.history(matches, "draw" in request.fixed)
         design, space = history.design, history.structure.space
         engine = choose_engine(design, request.method)
         held = space.working(space.read(request.fixed, complete=False))
@@ -139,7 +140,7 @@ class ThurstoneFit(ThurstoneResult):
 
     @property
     def profiled(self) -> list[str]:
-        """The parameters that have profiles: every free sd and correlation, and a drifting ``home``.
+        """The parameters with profiles: each free sd and correlation, and a drifting ``home``.
 
         The long-run mean of a drifting home advantage is as uncertain as the drift is.
         """
@@ -155,7 +156,9 @@ class ThurstoneFit(ThurstoneResult):
         that is held or on its boundary has no ``se``.
         """
         space, inner = self._space, np.where(self._inner, 1.0, np.nan)
-        u = self._estimate.u + Z * np.outer([-1, 1], inner * np.sqrt(np.diag(self._working_covariance)))
+        u = self._estimate.u + Z * np.outer(
+            [-1, 1], inner * np.sqrt(np.diag(self._working_covariance))
+        )
         ends = np.sort(space.natural(np.where(space.even, np.maximum(u, 0), u)), axis=0)
         if profile:
             ends = np.where(np.isnan(self._intervals), ends, self._intervals)
@@ -215,8 +218,7 @@ class ThurstoneFit(ThurstoneResult):
         return simulate(self._history.structure, self.matches.played, self._theta, seed)
 
     def refit(self, matches: Source) -> Self:
-        history = self.model.history(read_matches(matches))
-        return self.estimated(self.model, history, self._request, warm=self)
+        return self.estimated(self.model, read_matches(matches), self._request, warm=self)
 
     def update(self, results: Source) -> Self:
         matches = self.matches.extend(results)
@@ -224,7 +226,7 @@ class ThurstoneFit(ThurstoneResult):
             return self.refit(matches)
         history = History(self._history.structure, matches)
         sites = history.solved(self._engine, self._theta, self._history, self._sites)
-        kept = self.notes, self._request, self._estimate, self.log_likelihood
+        kept = self._notes_on(history), self._request, self._estimate, self.log_likelihood
         fit = type(self)(self.model, history, self._engine, *kept, sites)
         fit._origin = self._origin or self
         return fit

@@ -73,7 +73,7 @@ class Outlook(NamedTuple):
     def classes(self, theta: Floats, mean: Floats, var: Floats) -> Floats:
         """The probability of each class, shaped (..., fixtures, classes)."""
         x = self.cuts(theta) - mean[..., None]
-        x = np.pad(x, [(0, 0)] * (x.ndim - 1) + [(1, 1)], constant_values=(-1e300, 1e300))
+        x = np.pad(x, [(0, 0)] * (x.ndim - 1) + [(1, 1)], constant_values=(-np.inf, np.inf))
         below, above = (self.engine.cdf(s * x, self.noise(theta), var[..., None]) for s in (1, -1))
         # Each is a difference of the two smaller tails, so that long odds keep their digits.
         return np.where(x[..., 1:] + x[..., :-1] < 0, np.diff(below), 0.0 - np.diff(above))
@@ -109,7 +109,7 @@ def intervals(
 
     ``thetas`` are draws of the parameters, shaped (components, draws, parameters).
     """
-    if not 0 < level < 1:
+    if not (isinstance(level, float) and 0 < level < 1):
         raise InputError(f"interval is a probability, such as 0.9, not {level!r}.")
     rng, design, parts = np.random.default_rng(0), outlook.design, []
     fixtures = Design(design.structure, design.teams, design.rows.take(outlook.places))

@@ -50,7 +50,7 @@ def _parameters(space: Space, priors: Mapping[str, Any], held: Floats) -> Any:
             values.append(getattr(pm, family)(parameter.label, **arguments))
     theta = pt.stack(values) if values else pt.zeros(0)
     if space.ability.any():
-        sd, count = space.unit[-1], space.ability.sum()
+        sd, count = space.unit[-1], int(space.ability.sum())
         theta = pt.concatenate([theta, pm.ZeroSumNormal("fixed_ability", sd, shape=count)])
     return theta
 

@@ -9,9 +9,11 @@ import numpy as np
 
 from dtm_pymc.kernels import ghk
 from dtm_pymc.kernels.jit import Floats, Mask
+from dtm_pymc.kernels.joint import Passes
 from dtm_pymc.kernels.pathwise import plain_weights_and_score
+from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.design import Design
-from dtm_pymc.models.thurstone.engines import Joint, blank_sites, padded
+from dtm_pymc.models.thurstone.engines import Joint, Solution, blank_sites
 from dtm_pymc.models.thurstone.options import require_count
 from dtm_pymc.models.weights import effective_size, pareto_k
 
@@ -55,13 +57,20 @@ class Approximate:
         self.design, self.engine, self.space = design, engine, design.structure.space
         self.priors = np.zeros(len(self.space.names), dtype=bool) if priors is None else priors
         self.sites, self._last = blank_sites(0), np.full(len(self.space.names), np.inf)
+        self._spare: Passes | None = None
+
+    def solve(self, problem: Problem, start: Sites, tolerance: float) -> Solution:
+        """EP, in the memory of the last solution: fresh pages cost as much as a sweep."""
+        solution = self.engine.solve(problem, start, tolerance, self._spare)
+        self._spare = solution.passes
+        return solution
 
     def __call__(self, u: Floats) -> tuple[float, Floats]:
         theta = self.space.natural(u)
         problem = self.design.problem(theta)
         moved = np.abs(u - self._last).max(initial=0)
         tolerance = 1e-3 * min(max(moved, self.engine.step), 0.1)
-        value, score, sites, _ = self.engine.solve(problem, self.sites, tolerance)
+        value, score, sites, *_ = self.solve(problem, self.sites, tolerance)
         if not np.isfinite(value):
             return -np.inf, np.zeros(len(u))
         self.sites, self._last = sites, u
@@ -104,21 +113,22 @@ class Simulated:
             value = engine.solve(problem, self.base.sites, 1e-5).value
             return LogLikelihood(value, np.nan if self.design.size else 0.0)
         if self.tilt:
-            sites = blank_sites(len(problem.lower))
-            log_w = ghk.tilted_weights(problem, sites, 0, self.seed, self.draws, self.error)[0]
+            log_w = self._tilted(problem, blank_sites(0))[0]
         else:
             log_w = ghk.plain_weights(problem, self.seed, self.draws)
         self.draws, self.error = len(log_w), np.inf
         self._latest = theta, LogLikelihood(*ghk.average(log_w)[:2], log_w)
         return self._latest[1]
 
+    def _tilted(self, problem: Problem, start: Sites) -> tuple[Floats, float]:
+        """The log weights, and EP's value."""
+        value, _, sites, _, passes = self.base.solve(problem, start, ghk.TOLERANCE)
+        assert passes is not None
+        return ghk.precise_weights(problem, sites, passes, self.seed, self.draws, self.error), value
+
     def _excess(self, u: Floats) -> float:
         """How far the tilted estimate lies above EP's value."""
-        problem = self.design.problem(self.space.natural(u))
-        sites = padded(self.base.sites, len(problem.lower))
-        log_w, value, _ = ghk.tilted_weights(
-            problem, sites, len(sites.tau), self.seed, self.draws, np.inf
-        )
+        log_w, value = self._tilted(self.design.problem(self.space.natural(u)), self.base.sites)
         return ghk.average(log_w)[0] - value
 
     def __call__(self, u: Floats) -> tuple[float, Floats]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dtm_pymc.errors import InputError
+from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.base import Model
 from dtm_pymc.models.schedule import check_cells, grid_of, results_of
@@ -16,9 +17,9 @@ from dtm_pymc.models.thurstone.engines import choose_engine
 from dtm_pymc.models.thurstone.fit import Request, ThurstoneFit
 from dtm_pymc.models.thurstone.history import History
 from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Simulated
-from dtm_pymc.models.thurstone.options import Options
+from dtm_pymc.models.thurstone.options import Options, by_name
 from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
-from dtm_pymc.models.thurstone.proposals import Prior
+from dtm_pymc.models.thurstone.priors import Prior
 from dtm_pymc.models.thurstone.setting import setting_of
 from dtm_pymc.models.thurstone.simulation import simulate
 from dtm_pymc.models.thurstone.smoothing import Run
@@ -80,6 +81,12 @@ class Thurstone(Options, Model):
         """The matches as this model sees them: the way in to its internals."""
         return History(Structure(self, setting_of(self, results_of(matches).frame, draws)), matches)
 
+    def _holding(self, matches: Source, fixed: Any) -> tuple[History, Floats]:
+        """The history, and the fixed values as a vector that is NaN for the other parameters."""
+        fixed = by_name("fixed", fixed)
+        history = self.history(read_matches(matches), "draw" in fixed)
+        return history, history.structure.space.read(fixed, complete=False)
+
     def log_likelihood(
         self,
         matches: Source,
@@ -91,7 +98,7 @@ class Thurstone(Options, Model):
         method: str = "auto",
     ) -> LogLikelihood:
         """The simulated log-likelihood at ``parameters``. The other arguments are as for `fit`."""
-        parameters = dict(parameters)
+        parameters = by_name("parameters", parameters)
         history = _last_history(self, read_matches(matches), "draw" in parameters)
         theta = history.structure.space.read(parameters, complete=True)
         approximate = Approximate(history.design, choose_engine(history.design, method))
@@ -124,9 +131,8 @@ class Thurstone(Options, Model):
             ``"ghk"``; ``"factorised"``, an approximation that is linear in the matches however many
             competitors there are; or ``"auto"``, which takes GHK wherever it is practical.
         """
-        request = Request(seed, dict(fixed or {}), draws, tilt, method)
-        history = self.history(read_matches(matches), "draw" in request.fixed)
-        return ThurstoneFit.estimated(self, history, request)
+        request = Request(seed, by_name("fixed", fixed), draws, tilt, method)
+        return ThurstoneFit.estimated(self, read_matches(matches), request)
 
     def sample(
         self,
@@ -152,12 +158,14 @@ class Thurstone(Options, Model):
         teams, times, cores, mp_ctx
             As for `ThurstoneFit.smooth`.
         """
-        run, history = Run(draws, chains, seed, cores, mp_ctx), self.history(read_matches(matches))
+        run, (history, held) = (
+            Run(draws, chains, seed, cores, mp_ctx),
+            self._holding(matches, fixed),
+        )
         check_cells(len(history.frame), 1, run.size, "fewer draws")
         engine = choose_engine(history.design, method)
-        held = history.structure.space.read(fixed or {}, complete=False)
         grid = history.grid(*grid_of(history.matches, teams, times, run.size))
-        prior = Prior(history.structure.space, priors or {}, np.isnan(held))
+        prior = Prior(history.structure.space, by_name("priors", priors), np.isnan(held))
         idata, thetas = sampling.sample(history, engine, prior, held, grid, run)
         notes = tuple(history.notes(engine))
         return ThurstonePosterior(self, history, engine, notes, idata, thetas)
@@ -180,17 +188,16 @@ class Thurstone(Options, Model):
         from dtm_pymc.blocks.ghk import GHK
         from dtm_pymc.models.thurstone.graph import to_pymc
 
-        if ghk and not marginal:
-            raise InputError(f"{', '.join(ghk)} would go to the GHK Op, which needs marginal=True.")
-        history = self.history(read_matches(matches))
+        if ghk and not (marginal and set(ghk) <= set(GHK.__props__)):
+            raise InputError("Only draws, error, tilt and seed go to the Op, with marginal=True.")
+        history, held = self._holding(matches, fixed)
         if marginal:
             choose_engine(history.design, "ghk")
-        held = history.structure.space.read(fixed or {}, complete=False)
         grid = history.grid(*grid_of(history.matches, None, None, draws=4000))
         # A sampler visits extreme values, where the Op's usual precision would be slow and wasted.
         ghk.setdefault("error", 0.05)
         op = GHK(**ghk) if marginal else None
-        return to_pymc(history, grid, priors or {}, held, op)
+        return to_pymc(history, grid, by_name("priors", priors), held, op)
 
     def simulate(
         self, schedule: Source, parameters: Mapping[str, float], *, seed: int = 0
@@ -201,7 +208,7 @@ class Thurstone(Options, Model):
         --------
         >>> Thurstone().simulate(round_robin(18), {"home": 0.3, "sigma": 0.5, "gamma": 0.98})
         """
-        schedule, parameters = read_matches(schedule), dict(parameters)
+        schedule, parameters = read_matches(schedule), by_name("parameters", parameters)
         schedule = schedule.select(schedule.frame["time"].argsort(kind="stable"))
         bare = schedule.frame.assign(outcome=None)
         structure = Structure(self, setting_of(self, bare, "draw" in parameters))

@@ -52,7 +52,8 @@ def ascend(
     B = information[block]
     for left in range(steps, -1, -1):
         step = np.zeros(len(u))
-        step[free] = np.linalg.solve(B, gradient[free])
+        # The jitter is for a likelihood without a maximum, whose curvatures drift far apart.
+        step[free] = np.linalg.solve(B + 1e-12 * np.diag(np.diag(B)), gradient[free])
         converged = bool(gradient @ step < within**2)
         if converged or not left:
             break

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from dtm_pymc.errors import InputError
 
 MAX_CLASSES = 20  # of a win
@@ -41,7 +43,7 @@ class Options:
 
     abilities: Literal["dynamic", "constant", "static"] = "dynamic"
     link: Literal["probit", "logit"] = "probit"
-    outcome: Literal["result", "sets", "margin", "difference"] | tuple[float, ...] = "result"
+    outcome: Literal["result", "sets", "margin", "difference"] | tuple[int, ...] = "result"
     cap: int = 4
     draws: bool | None = None
     team_home: bool = False
@@ -76,7 +78,7 @@ class Options:
                 raise InputError(message)
 
     @property
-    def margins(self) -> tuple[float, ...]:
+    def margins(self) -> tuple[int, ...]:
         """The winning margins at which the second and later classes of a win begin."""
         if isinstance(self.outcome, tuple):
             return self.outcome
@@ -86,14 +88,16 @@ class Options:
         static, real = self.abilities == "static", self.outcome == "difference"
         moving = self.time_scales > 1 or self.season_break
         random = self.team_home or self.home_drift or self.newcomers or self.measurements
-        edges = (0, *self.margins)
-        rising = all(isinstance(m, int | float) for m in edges) and edges == tuple(sorted({*edges}))
+        edges = (1, *self.margins)
+        rising = all(isinstance(m, int) for m in edges) and edges == tuple(sorted({*edges}))
         named = all(isinstance(c, str | Lagged) for c in self.covariates)
         return [
             (not (named and all(isinstance(name, str) for name in self.measurements)),
              "covariates and measurements are given by the names of columns."),
+            ("score" in self.measurements,
+             'The score is the result, not a side measurement; use outcome="margin".'),
             (not rising or len(edges) > MAX_CLASSES,
-             f"outcome must list up to {MAX_CLASSES - 1} rising, positive winning margins."),
+             f"outcome must list up to {MAX_CLASSES - 1} rising winning margins, from 2 up."),
             (self.link == "logit" and (not static or real),
              'link="logit" needs abilities="static" and ordered outcomes.'),
             (moving and self.abilities != "dynamic",
@@ -109,12 +113,14 @@ class Options:
 
 
 def _listed(value: Any) -> tuple[Any, ...]:
+    value = value.tolist() if isinstance(value, np.ndarray) else value
     return tuple(value) if isinstance(value, list | tuple | range) else (value,)
 
 
 def require_one_of(name: str, value: Any, allowed: tuple[Any, ...]) -> None:
     """Refuse an option's value unless it is among those allowed."""
-    if value not in allowed:
+    plain = value.item() if isinstance(value, np.generic) else value
+    if not any(type(plain) is type(option) and plain == option for option in allowed):
         raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
 
 
@@ -122,3 +128,10 @@ def require_count(name: str, value: Any, least: int = 1) -> None:
     """Refuse anything but a whole number of at least ``least``."""
     if not hasattr(value, "__index__") or not least <= value < 2**63:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def by_name(name: str, values: Any) -> dict[str, Any]:
+    """An argument that gives something for each of some parameters, as a dictionary."""
+    if values is not None and not hasattr(values, "items"):
+        raise InputError(f"{name} must be a dictionary by parameter name, not {values!r}.")
+    return {} if values is None else dict(values.items())

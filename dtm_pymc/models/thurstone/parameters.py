@@ -118,8 +118,8 @@ class Space:
         )
 
     def implausible(self, u: Floats) -> Mask:
-        """Whether each sd or correlation lies beyond 99% of its prior."""
-        return (self.sd & (np.abs(u) > 2.576)) | (self.correlation & (u * u > -log(0.01)))
+        """Whether each sd lies beyond 80% of its prior, or each correlation beyond 99%."""
+        return (self.sd & (np.abs(u) > 1.282)) | (self.correlation & (u * u > -log(0.01)))
 
     def check_names(self, given: Mapping[str, Any]) -> None:
         if unknown := [name for name in given if name not in self.index]:

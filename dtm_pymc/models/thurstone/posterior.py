@@ -83,7 +83,8 @@ class ThurstonePosterior(ThurstoneResult):
         if self.model.abilities == "static":
             raise InputError("Static abilities are parameters, so sample again to update them.")
         history = History(self._history.structure, self.matches.extend(results))
-        return type(self)(self.model, history, self._engine, self.notes, self.idata, self._thetas)
+        notes = self._notes_on(history)
+        return type(self)(self.model, history, self._engine, notes, self.idata, self._thetas)
 
     def state(self) -> xr.DataTree:
         data = {"parameters": (("sample", "parameter"), self._thetas)}

@@ -1,78 +1,71 @@
-"""The priors of `sample`, and a Student-t fitted to the parameters' posterior."""
+"""A Student-t fitted to the parameters' posterior."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import ndtr, softmax
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.kernels.jit import Floats, Mask
+from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.models.thurstone.likelihood import Approximate
 from dtm_pymc.models.thurstone.newton import ascend, curvature
-from dtm_pymc.models.thurstone.parameters import Space
+from dtm_pymc.models.thurstone.priors import Chart, Prior, from_scores, to_scores
 from dtm_pymc.models.thurstone.smoothing import proposals_per_draw
 from dtm_pymc.models.weights import effective_size
 
-
-class Prior:
-    """The default priors, with the user's PyMC distributions in place of some."""
-
-    def __init__(self, space: Space, given: Mapping[str, Any], free: Mask) -> None:
-        space.check_names(given)
-        self.space, self.free = space, free
-        self.own: dict[int, Callable[[Floats], Floats]] = {}
-        self.guide = np.zeros((2, len(free)))  # the user's priors as normals in u: mean, precision
-        for name, distribution in given.items():
-            from dtm_pymc.models.thurstone.graph import as_functions
-
-            i = space.index[name]
-            self.own[i], sample = as_functions(name, distribution)
-            u = Space([space.parameters[i]]).working(space.valid(name, sample)[:, None])
-            self.guide[:, i] = u.mean(), 1 / u.var()
-
-    def terms(self, u: Floats) -> Floats:
-        """The log prior density of each value, shaped like ``u``."""
-        terms, theta = self.space.log_prior(u), self.space.natural(u)
-        for i, log_density in self.own.items():
-            terms[:, i] = log_density(theta[:, i])
-        return terms
-
-    def in_working(self, u: Floats) -> Floats:
-        """The log density of each row of ``u``."""
-        slope = self.space.slope(u, self.space.natural(u))[:, self.free]
-        with np.errstate(divide="ignore"):
-            density = (self.terms(u)[:, self.free] + np.log(np.abs(slope))).sum(axis=1)
-        return density - (u @ self.space.ability) ** 2 / 2  # pins the sum, as a fit does
+WIDE_SHARE = 0.1
 
 
 class Proposal(NamedTuple):
-    """A Student-t for the free coordinates, cut off where an even one is negative."""
+    """A skewed Student-t for the free parameters' normal scores.
+
+    One draw in ten is widened, in sds and correlations to at least their priors' width. That keeps
+    the weights bounded out on the ridge, which a pilot run seldom sees.
+    """
 
     centre: Floats
-    scale: Floats  # of the free coordinates alone
+    scale: Floats
+    skew: Floats  # the two sides' scales are 1 plus and minus this, times `scale`
+    correlation: Floats
 
-    def draw(self, prior: Prior, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """``count`` points, and their log prior density less their log density here."""
-        p, root = len(self.scale), np.linalg.cholesky(self.scale)
-        freedom, points, ratios = 4 + p, [], []
-        for _ in range(1000):
-            t = rng.standard_normal((count, p)) / np.sqrt(
-                rng.chisquare(freedom, (count, 1)) / freedom
-            )
-            u = np.tile(self.centre, (count, 1))
-            u[:, prior.free] += t @ root.T
-            ratio = prior.in_working(u) + (freedom + p) / 2 * np.log1p((t * t).sum(1) / freedom)
-            possible = np.isfinite(ratio) & (u[:, prior.space.even] >= 0).all(axis=1)
-            points.append(u[possible])
-            ratios.append(ratio[possible])
-            if sum(map(len, ratios)) >= count:
-                return np.concatenate(points)[:count], np.concatenate(ratios)[:count]
-        raise InputError("The priors rule out nearly every value that the results support.")
+    def draw(
+        self, chart: Chart, count: int, rng: np.random.Generator
+    ) -> tuple[Floats, Floats, Floats]:
+        """Scores, their ``u``, and the log of prior over proposal."""
+        from scipy.stats import multivariate_t
+
+        p, even = len(self.centre), chart.prior.space.even[chart.prior.free]
+        wide = np.clip(even * 1.3 / (self.scale * (1 - np.abs(self.skew))), 1 + 1 / np.sqrt(p), 3)
+        usual = multivariate_t(shape=self.correlation, df=8 + 2 * p)
+        t = usual.rvs(count, rng).reshape(count, p)
+        t[rng.random(count) < WIDE_SHARE] *= wide
+        density = np.logaddexp(
+            np.log(1 - WIDE_SHARE) + usual.logpdf(t),
+            np.log(WIDE_SHARE / wide.prod()) + usual.logpdf(t / wide),
+        )
+        scores = self.centre + self.scale * (t + self.skew * (np.hypot(t, 1) - 1))
+        density -= np.log1p(self.skew * t / np.hypot(t, 1)).sum(axis=1)
+
+        u, log_prior = chart.working(scores)
+        return scores, u, np.where(np.isfinite(log_prior), log_prior - density, -np.inf)
+
+    def towards(self, scores: Floats, weights: Floats) -> "Proposal":
+        """Moved to match a weighted sample's quantiles, as far as its size warrants."""
+        ess, p = weights.sum() ** 2 / (weights**2).sum(), len(self.centre)
+        levels = ndtr([-1.5, 0, 1.5])
+        low, centre, high = np.quantile(scores, levels, 0, weights=weights, method="inverted_cdf")
+        scale = np.maximum((high - low) / 3, self.scale / 4)
+        skew = np.clip((high + low - 2 * centre) / (2 * scale * (np.hypot(1.5, 1) - 1)), -0.7, 0.7)
+        covariance = np.atleast_2d(np.cov(scores.T, aweights=weights, ddof=0)) + 1e-12 * np.eye(p)
+        correlation = covariance / np.sqrt(np.outer(*[np.diag(covariance)] * 2))
+        trusts = ess / (ess + np.array([5, 15, 40, 5 + p * p / 2]))
+        targets = centre, scale, skew, correlation
+        return Proposal(*(o + t * (n - o) for o, n, t in zip(self, targets, trusts, strict=True)))
 
 
-def laplace(objective: Approximate, prior: Prior, start: Floats) -> Proposal:
-    """A first proposal, from a mode that the logarithms of the even coordinates keep off zero."""
+def laplace(objective: Approximate, prior: Prior, start: Floats) -> tuple[Proposal, Floats]:
+    """A first proposal, and its mode, which the even coordinates' logarithms keep off zero."""
     space, free, (mean, precision) = objective.space, prior.free, prior.guide
     objective.priors = free & (precision == 0)
     logged, repelled = space.positive & objective.priors, space.even & objective.priors
@@ -83,29 +76,34 @@ def laplace(objective: Approximate, prior: Prior, start: Floats) -> Proposal:
         value += u @ logged + np.log(np.abs(off)).sum() - precision @ (u - mean) ** 2 / 2
         return value, gradient + logged + repelled / off - precision * (u - mean)
 
-    start = np.where(free & (precision > 0), mean, start)
-    u = ascend(log_density, curvature(log_density, start, 1e-3, free), free, 0.05).u
-    summit = curvature(log_density, np.where(space.even, np.abs(u), u), objective.engine.step, free)
-    return Proposal(summit.u, np.linalg.inv(summit.information[np.ix_(free, free)]))
+    start, step = np.where(free & (precision > 0), mean, start), objective.engine.step
+    u = ascend(log_density, curvature(log_density, start, step, free), free, 0.05).u
+    u = np.where(space.even, np.abs(u), u)
+    information = curvature(log_density, u, step, free).information
+    covariance = np.linalg.inv(information[np.ix_(free, free)])
+    v, sd = to_scores(space, u), np.sqrt(np.diag(covariance))
+    scale = sd / np.exp(from_scores(space, v)[1][free])
+    return Proposal(v[free], scale, np.zeros(len(sd)), covariance / np.outer(sd, sd)), u
 
 
 def tuned(
-    objective: Approximate, prior: Prior, proposal: Proposal, rng: np.random.Generator
+    first: Proposal,
+    chart: Chart,
+    log_likelihood: Callable[[Floats], float],
+    rng: np.random.Generator,
 ) -> tuple[Proposal, int]:
-    """The proposal moved to the posterior's moments under EP, and the proposals a draw needs."""
-    design, free, p = objective.design, prior.free, len(proposal.scale)
-    for _ in range(4):
-        u, log_w = proposal.draw(prior, 100 + 25 * p, rng)
-        log_w += [
-            objective.engine.solve(design.problem(theta), objective.sites, 0.03).value
-            for theta in objective.space.natural(u)
-        ]
-        log_w = np.nan_to_num(log_w, nan=-np.inf)
-        w, ess = softmax(log_w), effective_size(log_w)
-        trust, centre = ess / (ess + p * (p + 3) / 2), w @ u
-        spread = (u - centre)[:, free].T * w @ (u - centre)[:, free]
-        centre = np.where(free, trust * centre + (1 - trust) * proposal.centre, proposal.centre)
-        proposal = Proposal(centre, trust * spread + (1 - trust) * proposal.scale)
-        if ess > 0.5 * len(u):
+    """The proposal refitted to rounds of importance sampling, and how many a draw needs."""
+    proposal, count, scores, weights = first, 100 + 25 * len(first.centre), [], []
+    for _ in range(5):
+        drawn, u, log_w = proposal.draw(chart, count, rng)
+        possible = log_w > -np.inf
+        log_w[possible] += [log_likelihood(one) for one in u[possible]]
+        if not np.isfinite(log_w).any():
+            raise InputError("The priors rule out nearly every value that the results support.")
+        ess = effective_size(log_w)
+        scores.append(drawn)
+        weights.append(ess * softmax(log_w))
+        proposal = first.towards(np.concatenate(scores), np.concatenate(weights))
+        if ess > 0.7 * count:
             break
-    return proposal, proposals_per_draw(log_w, 0.55)
+    return proposal, proposals_per_draw(log_w, 1.3)

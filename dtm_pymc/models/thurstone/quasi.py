@@ -32,6 +32,8 @@ def quasi_variances(covariance: Floats) -> Floats:
 def worst_errors(covariance: Floats) -> dict[str, tuple[float, float]]:
     """The range of relative errors in standard errors that are built from quasi-variances."""
     q, pairs = quasi_variances(covariance), np.triu_indices(len(covariance), 1)
+    if not q.any():  # the abilities are known, and so the errors are exact
+        return dict.fromkeys(["differences", "all contrasts"], (0.0, 0.0))
     simple = (q[:, None] + q)[pairs] / _contrast_variances(covariance)[pairs]
     contrasts = np.diff(np.eye(len(q)), axis=0)
     ratio = np.linalg.solve(contrasts @ covariance @ contrasts.T, contrasts * q @ contrasts.T)

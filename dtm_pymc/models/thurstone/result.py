@@ -15,7 +15,7 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.matches import Matches, Source
 from dtm_pymc.models.base import Fit
-from dtm_pymc.models.schedule import check_teams, grid_of, ranked, ranking_table
+from dtm_pymc.models.schedule import grid_of, ranked, ranking_table
 from dtm_pymc.models.thurstone import forecasting, smoothing, strength
 from dtm_pymc.models.thurstone.beliefs import Component
 from dtm_pymc.models.thurstone.engines import ENGINES, Joint
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from dtm_pymc.models.thurstone.model import Thurstone
 
 MAX_COMPARED = 2000  # teams in a table of all pairs
+_UPDATED = "The estimates and the log-likelihood are those of the first"
 
 
 class ThurstoneResult(Fit):
@@ -71,7 +72,9 @@ class ThurstoneResult(Fit):
         self, at: Any, average: bool, teams: Sequence[str] | None = None, most: float = np.inf
     ) -> tuple[pd.Index, Strengths]:
         active, times = ranked(self.matches, at, average)
-        check_teams(self.matches, teams := active if teams is None else teams)
+        if fixed := self._history.structure.fixed_abilities:  # a team needs results to have one
+            active = [team for team in active if team in fixed]
+        teams = active if teams is None else grid_of(self.matches, teams, None)[0]
         if len(teams) > most:
             raise InputError(f"{len(teams):,} teams are too many to compare; name up to {most:,}.")
         history, names = self._history, pd.Index(teams, name="team")
@@ -97,6 +100,8 @@ class ThurstoneResult(Fit):
         seed: int = 0,
     ) -> pd.DataFrame:
         """The probability that each team holds each rank in ability, strongest team first."""
+        require_count("draws", draws)
+        require_count("seed", seed, 0)
         names, strengths = self._strengths(at, average, teams, MAX_COMPARED)
         table = strengths.rank_probabilities(draws, np.random.default_rng(seed))
         ranks = pd.RangeIndex(1, len(names) + 1, name="rank")
@@ -166,7 +171,8 @@ class ThurstoneResult(Fit):
             columns |= forecasting.intervals(outlook, self._components, thetas, interval)
         return found.frame[["home", "away"]].assign(**columns)
 
-    def walk(self, later: Matches) -> pd.DataFrame:
+    def walk(self, later: Source) -> pd.DataFrame:
+        later = self._later(later)
         if self.model.abilities == "static":  # it learns only by refitting
             return super().walk(later)
         outlook = Outlook.of(self._history, self._engine, later, learn=True)
@@ -177,6 +183,7 @@ class ThurstoneResult(Fit):
         self, fixtures: Source | None = None, *, draws: int = 1000, seed: int = 0
     ) -> NDArray[np.int16]:
         require_count("draws", draws)
+        require_count("seed", seed, 0)
         outlook = Outlook.of(self._history, self._engine, self._fixtures(fixtures), learn=False)
         rng = np.random.default_rng(seed)
         return forecasting.margins(outlook, self._components[:64], draws, rng).astype(np.int16)
@@ -221,6 +228,14 @@ class ThurstoneResult(Fit):
 
         tune = draws // 4 if tune is None else tune
         return metropolis(self._history, self._components, grid, run, thin, tune, path_moves)
+
+    def _notes_on(self, history: History) -> tuple[str, ...]:
+        """The notes of an update to ``history``."""
+        notes = [note for note in self.notes if note not in self._history.notes(self._engine)]
+        fitted = len(self._history.frame)
+        if len(history.frame) > fitted and not any(note.startswith(_UPDATED) for note in notes):
+            notes.append(f"{_UPDATED} {fitted:,} results; the abilities have seen them all.")
+        return *notes, *history.notes(self._engine)
 
     def _saved(self, data: dict[str, Any], facts: dict[str, Any]) -> xr.Dataset:
         """``data``, with the attributes from which `restored` rebuilds the history."""

@@ -1,8 +1,9 @@
 """Full Bayes. With the abilities integrated out, few dimensions remain.
 
-So parameters are proposed independently, from a Student-t fitted to their posterior, and accepted
-by Metropolis-Hastings on GHK's unbiased likelihood. Each proposal has fresh uniforms, which makes
-the chain exact (it is pseudo-marginal), and its GHK draw then gives the abilities.
+So parameters are proposed independently, from a Student-t fitted to their posterior. They are
+accepted by Metropolis-Hastings in two stages: on EP's likelihood, and then on the ratio of GHK's
+unbiased estimate to it. Fresh uniforms make the chain exact (it is pseudo-marginal), and the GHK
+draw then gives the abilities.
 """
 
 from typing import Any, NamedTuple
@@ -11,27 +12,26 @@ import numpy as np
 import xarray as xr
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.kernels import ghk, joint
-from dtm_pymc.kernels.jit import Floats, Ints
-from dtm_pymc.kernels.problem import Sites
+from dtm_pymc.kernels import ghk
+from dtm_pymc.kernels.jit import Floats, Ints, Mask
+from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.beliefs import Beliefs, Component
 from dtm_pymc.models.thurstone.design import Design
-from dtm_pymc.models.thurstone.engines import Joint, padded
+from dtm_pymc.models.thurstone.engines import Joint, Solution
 from dtm_pymc.models.thurstone.history import Grid, History
 from dtm_pymc.models.thurstone.likelihood import Approximate
-from dtm_pymc.models.thurstone.proposals import Prior, Proposal, laplace, tuned
+from dtm_pymc.models.thurstone.priors import Chart, Prior
+from dtm_pymc.models.thurstone.proposals import Proposal, laplace, tuned
 from dtm_pymc.models.thurstone.smoothing import (
-    NO_DRAWS,
     Run,
     exactly,
-    looked_ahead,
     tree,
 )
 from dtm_pymc.progress import track
 
 MAX_PARAMETERS = 60
 BURN = 20  # draws; a chain of independent proposals forgets its start at the first acceptance
-TOLERANCE = 3e-3  # of EP's sites: GHK is unbiased for any, and the pointwise terms need no more
+TOLERANCE = 0.03  # of EP's sites: GHK is unbiased for any, and the pointwise terms need no more
 
 
 class Chain(NamedTuple):
@@ -45,54 +45,81 @@ class Chain(NamedTuple):
     pointwise: Floats
 
 
+class Surrogate:
+    """EP's likelihood, from sites extrapolated from the mode's: quick, and deterministic."""
+
+    def __init__(self, objective: Approximate, mode: Floats, free: Mask) -> None:
+        self.design, self.engine, self.mode = objective.design, objective.engine, mode
+        sites = []
+        for u in mode + 0.01 * np.vstack([0 * mode, np.eye(len(mode))[free]]):
+            objective(u)
+            sites.append(np.concatenate(objective.sites))
+        self.free, self.sites, self.slopes = free, sites[0], (np.array(sites[1:]) - sites[0]) / 0.01
+
+    def __call__(self, u: Floats, theta: Floats) -> tuple[Problem, Solution]:
+        problem = self.design.problem(theta)
+        tau, nu = (self.sites + (u - self.mode)[self.free] @ self.slopes).reshape(2, -1)
+        # An extrapolation can leave the range that EP's own sites keep to.
+        most = 1 / problem.noise if self.engine.simulates else np.inf
+        start = Sites(np.minimum(np.maximum(tau, 0), most), nu)
+        solution = self.engine.solve(problem, start, TOLERANCE if self.engine.simulates else 3e-4)
+        return problem, solution if np.isfinite(solution.value) else solution._replace(
+            value=-np.inf
+        )
+
+
+def _latent(
+    problem: Problem, solution: Solution, particles: int, rng: np.random.Generator
+) -> tuple[Floats, Sites]:
+    """GHK's log weights less EP's value, and sites that fix a draw picked by its weight."""
+    value, _, sites, _, passes = solution
+    if passes is None:
+        return np.zeros(1), Sites(sites.tau, sites.nu[None])
+    z, seed = np.empty((len(sites.tau), particles)), int(rng.integers(2**62))
+    log_w = ghk.simulate(problem, sites, passes, seed, np.arange(particles), z) - value
+    return log_w, exactly(problem, z[:, [np.argmax(log_w + rng.gumbel(size=particles))]])
+
+
 class Sampler(NamedTuple):
     """What every chain needs."""
 
-    base: Design
-    design: Design  # with probes
-    places: Ints
-    engine: Joint
-    sites: Sites  # at the mode, as a start
+    surrogate: Surrogate
+    chart: Chart
+    proposal: Proposal
     held: Floats
+    design: Design  # with probes
+    wanted: Ints  # its rows whose draws are kept
     particles: int
     thin: int
 
-    def weigh(self, theta: Floats, rng: np.random.Generator) -> tuple[float, Sites, Floats]:
-        """The likelihood's estimate; sites that fix one draw; the pointwise terms."""
-        problem = self.base.problem(theta)
-        if not self.engine.simulates:
-            value, _, sites, pointwise = self.engine.solve(problem, self.sites, TOLERANCE / 10)
-            return value, Sites(sites.tau, sites.nu[:, None]), pointwise
-        sites = padded(self.sites, len(problem.lower))
-        _, _, passes, pointwise = joint.propagate(problem, sites, len(sites.tau), TOLERANCE)
-        z, index = np.empty((len(sites.tau), self.particles)), np.arange(self.particles)
-        log_w = ghk.simulate(problem, sites, passes, int(rng.integers(2**62)), index, z)
-        chosen = np.argmax(log_w + rng.gumbel(size=len(log_w)))
-        value = np.logaddexp.reduce(log_w) - np.log(len(log_w))
-        return value, exactly(problem, z[:, chosen, None]), pointwise
-
-    def chain(
-        self, prior: Prior, proposal: Proposal, draws: int, rng: np.random.Generator
-    ) -> Chain:
-        """Propose, weigh and decide. Abilities are drawn only for the states that are kept."""
-        u, log_w = proposal.draw(prior, (BURN + draws) * self.thin, rng)
+    def chain(self, draws: int, rng: np.random.Generator) -> Chain:
+        """Each draw takes ``thin`` steps on EP's likelihood, and GHK accepts or undoes them."""
+        prior, surrogate, results = (
+            self.chart.prior,
+            self.surrogate,
+            self.surrogate.design.rows.channel == 0,
+        )
+        _, u, log_w = self.proposal.draw(self.chart, (BURN + draws) * self.thin, rng)
         thetas = np.where(prior.free, prior.space.natural(u), self.held)
-        slack, results = rng.exponential(size=len(u)), self.base.rows.channel == 0
-        wanted = np.r_[self.places, np.flatnonzero(self.design.observed)[results]]
-        current, drawn_at, kept = 0, -1, []
-        for i in track(range(len(u)), "Sampling"):
-            value, sites, terms = self.weigh(thetas[i], rng)
-            log_w[i] += value if np.isfinite(value) else -np.inf
-            if i == 0 or log_w[i] + slack[i] > log_w[current]:
-                current, given, pointwise = i, sites, terms
-            if (i + 1) % self.thin == 0 and i >= BURN * self.thin:
-                if drawn_at != current:
-                    component = Component(thetas[current], given)
-                    means = Beliefs(self.design, self.engine, component).draws(given, rng)[
-                        wanted, 0
-                    ]
-                    drawn_at = current
-                kept.append((current, means, pointwise[results]))
+        current, excess, kept = -1, -np.inf, []
+        for first in track(range(0, len(u), self.thin), "Sampling"):
+            candidate = current
+            for i in range(first, first + self.thin):
+                if log_w[i] > -np.inf:
+                    solved = surrogate(u[i], thetas[i])
+                    log_w[i] += solved[1].value
+                    if candidate < 0 or log_w[i] + rng.exponential() > log_w[candidate]:
+                        candidate, (problem, solution) = i, solved
+            if candidate != current:
+                weights, given = _latent(problem, solution, self.particles, rng)
+                if (new := np.logaddexp.reduce(weights)) + rng.exponential() > excess:
+                    beliefs = Beliefs(
+                        self.design, surrogate.engine, Component(thetas[candidate], given)
+                    )
+                    current, excess = candidate, new
+                    state = current, beliefs.draws(rng)[0, self.wanted], solution.pointwise[results]
+            if first >= BURN * self.thin:
+                kept.append(state)
         index, *drawn = map(np.array, zip(*kept, strict=True))
         return Chain(u[index], thetas[index], np.diff(index, prepend=-1) != 0, log_w, *drawn)
 
@@ -111,23 +138,18 @@ def sample(
             "fit and smooth, or pm.sample on to_pymc."
         )
     objective, rng = Approximate(history.design, engine), np.random.default_rng([run.seed, 1])
-    proposal = laplace(objective, prior, np.where(free, space.start, space.working(held)))
-    proposal, thin = tuned(objective, prior, proposal, rng)
-    particles = _particles(objective, proposal) if engine.simulates else 1
+    first, mode = laplace(objective, prior, np.where(free, space.start, space.working(held)))
+    surrogate, chart = Surrogate(objective, mode, free), Chart(prior, mode, history.rows)
+    proposal, thin = tuned(first, chart, lambda u: surrogate(u, space.natural(u))[1].value, rng)
+    # Enough GHK draws that the likelihood's log has an sd of about 0.2, which undoes few steps.
+    spread = _latent(*surrogate(mode, space.natural(mode)), 64, rng)[0].var()
+    particles = int(np.clip(np.ceil(spread / 0.2**2), 1, 128))
 
     hosts = history.teams.get_indexer(grid.teams if "sigma_home" in space.names else [])
     design, places = history.probed(grid.rows, history.team_rows(hosts, history.now, at_home=True))
-    sampler = Sampler(
-        history.design,
-        design,
-        np.concatenate(places),
-        engine,
-        objective.sites,
-        held,
-        particles,
-        thin,
-    )
-    chains = run.each(sampler.chain, prior, proposal, run.draws)
+    wanted = np.r_[*places, np.flatnonzero(design.observed)[history.rows.channel == 0]]
+    sampler = Sampler(surrogate, chart, proposal, held, design, wanted, particles, thin)
+    chains = run.each(sampler.chain, run.draws)
     draws = Chain(*map(np.array, zip(*chains, strict=True)))
     return _as_tree(history, engine, prior, grid, draws, rng), draws.theta
 
@@ -163,14 +185,6 @@ def _as_tree(
         observed_data={"result": ("match", observed)},
         constant_data=sides,
     )
-
-
-def _particles(objective: Approximate, proposal: Proposal) -> int:
-    """Enough GHK draws that the log-likelihood's sd is about 0.2, which costs few acceptances."""
-    problem = objective.design.problem(objective.space.natural(proposal.centre))
-    sites = objective.sites = objective.engine.solve(problem, objective.sites, 1e-4).sites
-    log_w = ghk.simulate(problem, sites, looked_ahead(problem, sites), 0, np.arange(64), NO_DRAWS)
-    return int(np.clip(np.ceil(log_w.var() / 0.2**2), 1, 128))
 
 
 def _predictive(

@@ -23,6 +23,7 @@ class Setting:
     venues: bool  # does anyone play at home?
     horizon: float  # the length of a season; 0 if there is no time
     seasons: int
+    times: float  # distinct ones, in an average season
     eras: list[int]  # the first season of each era of the draw margin
     arrivals: bool  # does any team join after the first season?
     measurements: list[str]  # those that enough matches have
@@ -62,6 +63,7 @@ def setting_of(options: Options, frame: pd.DataFrame, draws: bool | None = None)
         venues=not frame["neutral"].to_numpy().all(),
         horizon=float(np.median(spans) or (time[-1] - time[0]) / len(first)),
         seasons=len(first),
+        times=(1 + np.count_nonzero(np.diff(time))) / len(first),
         eras=eras,
         arrivals=options.newcomers and _has_arrivals(frame),
         measurements=measurements,

@@ -11,7 +11,7 @@ from dtm_pymc.matches import Matches
 from dtm_pymc.models.thurstone import columns
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import ENGINES
-from dtm_pymc.models.thurstone.options import Lagged
+from dtm_pymc.models.thurstone.options import Lagged, require_count
 from dtm_pymc.models.thurstone.rows import by_channel, fixture_rows
 from dtm_pymc.models.thurstone.structure import Structure
 
@@ -23,6 +23,8 @@ def simulate(
 
     An ordered outcome's score is the least that gives its class.
     """
+    if not isinstance(seed, np.random.Generator):
+        require_count("seed", seed, 0)
     options, rng, teams = structure.options, np.random.default_rng(seed), pd.Index(schedule.teams)
     frame = schedule.frame.assign(home_score=np.nan, away_score=np.nan)
     matches = fixture_rows(structure, teams, frame, frame)
@@ -31,7 +33,7 @@ def simulate(
     )
     problem = design.problem(theta)
     errors = ENGINES["logit" if options.link == "logit" else "ghk"].errors(rng, problem.noise.shape)
-    z = prior_signals(problem, 1, rng)[:, 0] + design.shift(theta) + np.sqrt(problem.noise) * errors
+    z = prior_signals(problem, 1, rng)[0] + design.shift(theta) + np.sqrt(problem.noise) * errors
     z, *measured = z.reshape(len(frame), -1).T
     for name, values in zip(structure.setting.measurements, measured, strict=True):
         was_missing = np.isnan(columns.measurement(schedule.frame, name))
@@ -52,7 +54,7 @@ def simulate(
             margin = structure.classes[(margin[:, None] > cuts[rows]).sum(axis=1)]
         scores[:, rows] = np.maximum([margin, -margin], 0)
         if options.outcome == "sets":
-            scores[:, rows] += 3 - np.abs(margin)
+            scores[:, rows] += (3 - np.abs(margin)) * (margin != 0)
         frame["home_score"], frame["away_score"] = scores
     frame["outcome"] = np.array(["away", "draw", "home"])[
         np.sign(scores[0] - scores[1]).astype(int) + 1

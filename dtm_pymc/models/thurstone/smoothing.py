@@ -10,7 +10,7 @@ import xarray as xr
 
 from dtm_pymc.kernels import ghk, joint
 from dtm_pymc.kernels.jit import Floats, Ints
-from dtm_pymc.kernels.problem import Problem, Sites, zero_score
+from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.beliefs import CHUNK, Beliefs, Component
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import Joint
@@ -70,32 +70,26 @@ def proposals_per_draw(log_w: Floats, wanted: float) -> int:
     return int(np.clip(np.ceil(wanted * len(log_w) / effective_size(log_w)), 1, 20))
 
 
-def looked_ahead(problem: Problem, sites: Sites) -> joint.Passes:
-    """Both passes at the given sites, as GHK needs them."""
-    passes = joint.allocate(problem)
-    joint.forward(problem, sites, passes, len(sites.tau))
-    joint.backward(problem, sites, passes, zero_score(problem))
-    return passes
-
-
 def exactly(problem: Problem, z: Floats) -> Sites:
     """The sites of rows observed exactly at each column of ``z``."""
-    return Sites(1 / problem.noise, z / problem.noise[:, None])
+    return Sites(1 / problem.noise, z.T / problem.noise)
 
 
 def _paths(
-    base: Design, beliefs: Beliefs, places: Ints, count: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+    base: Design, design: Design, places: Ints, engine: Joint, component: Component, count: int,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:  # fmt: skip
     """One component's draws of the probes, shaped (count, probes), and the weights behind them."""
-    theta, sites, covariance = beliefs.component
+    theta, sites, covariance = component
     if covariance is not None:
+        probes = Design(base.structure, base.teams, design.rows.take(places))
         thetas = normal_draws(theta, covariance, count, rng)
-        probes = Design(base.structure, base.teams, beliefs.design.rows.take(places))
         return np.array([probes.shift(one) for one in thetas]), np.zeros(count)
 
     problem, log_w, index = base.problem(theta), np.zeros(count), np.arange(count)
-    if beliefs.engine.simulates:
-        passes, seed = looked_ahead(problem, sites), int(rng.integers(2**62))
+    if engine.simulates:
+        passes, seed = joint.allocate(problem), int(rng.integers(2**62))
+        engine.solve(problem, sites, np.inf, passes)
 
         def weigh(index: Ints, z: Floats = NO_DRAWS) -> Floats:
             return ghk.simulate(problem, sites, passes, seed, 2 * index, z)  # odd ones are mirrors
@@ -105,15 +99,16 @@ def _paths(
         log_w = np.r_[log_w, weigh(np.arange(len(log_w), thin * len(log_w)))]
         index = metropolise(log_w, rng)[::thin][-count:]
 
-    paths, width = np.empty((count, len(places))), int(np.clip(CHUNK // len(beliefs.shift), 1, 64))
+    paths, width = np.empty((count, len(places))), max(1, CHUNK // len(design.slot))
     for first in range(0, count, width):
         chosen = index[first : first + width]
-        if beliefs.engine.simulates:
+        if engine.simulates:
             weigh(chosen, z := np.empty((len(problem.lower), len(chosen))))
             given = exactly(problem, z)
         else:
-            given = Sites(sites.tau, np.repeat(sites.nu[:, None], len(chosen), axis=1))
-        paths[first : first + width] = beliefs.draws(given, rng)[places].T
+            given = Sites(sites.tau, np.tile(sites.nu, (len(chosen), 1)))
+        beliefs = Beliefs(design, engine, Component(theta, given))
+        paths[first : first + width] = beliefs.draws(rng)[:, places]
     return paths, log_w - log_w.mean()
 
 
@@ -128,7 +123,7 @@ def _chain(
 ) -> tuple[Floats, Floats]:
     counts = rng.multinomial(draws, np.full(len(components), 1 / len(components)))
     parts = [
-        _paths(base, Beliefs(design, engine, component), places, count, rng)
+        _paths(base, design, places, engine, component, count, rng)
         for component, count in zip(components, counts, strict=True)
         if count
     ]

@@ -20,7 +20,13 @@ from dtm_pymc.progress import watched
 
 
 def metropolis(
-    history: History, components: Sequence[Component], grid: Grid, run: Run, thin: int, tune: int, path_moves: bool | None
+    history: History,
+    components: Sequence[Component],
+    grid: Grid,
+    run: Run,
+    thin: int,
+    tune: int,
+    path_moves: bool | None,
 ) -> xr.DataTree:
     """Draws of the abilities on ``grid``, with the sampler's acceptance rates."""
     require_count("thin", thin)

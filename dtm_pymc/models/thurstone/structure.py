@@ -75,6 +75,9 @@ class Structure:
 
     def _decay(self, name: str, start: float, speed: float = 1.0) -> int:
         horizon = self.setting.horizon / 2 / speed  # the prior is uniform across half a season
+        start *= (
+            max(1, self.setting.times / 150) ** 0.5
+        )  # a very long season has room for more drift
         return self._add(name, "correlation", start, horizon) if horizon > 0 else ONE
 
     def _cut_parameters(self) -> tuple[list[int], list[int]]:

@@ -53,7 +53,7 @@ def forecast(
     match: Annotated[
         list[str] | None, Option(metavar='"HOME v AWAY"', help="A match to forecast.")
     ] = None,
-    newcomers: Annotated[bool, Option("--newcomers", help="Allow unknown teams.")] = False,
+    newcomers: o.Newcomers = False,
     model: o.ModelName = None, option: o.ModelOptions = None, bayes: o.Bayes = False,
     method: o.Method = None, seed: o.Seed = 0, time: o.Time = None, column: o.Columns = None,
     dayfirst: o.DayFirst = None, encoding: o.Encoding = None, sheet: o.Sheet = None,
@@ -71,7 +71,7 @@ def forecast(
 
 @app.command()
 def season(
-    files: o.Files, fixtures: o.Fixtures = None,
+    files: o.Files, fixtures: o.Fixtures = None, newcomers: o.Newcomers = False,
     points: Annotated[
         str, Option(help="football, volleyball, or the points for a win, a draw and a loss: 2,1,0.")
     ] = "football",
@@ -90,7 +90,13 @@ def season(
     rules = job.points(points, tie_break)
     deductions = {team: o.typed(n) for team, n in o.pairs(deduct, "--deduct").items()}
     result = dtm.simulate_season(
-        job.fit(), job.fixtures(), points=rules, deductions=deductions, draws=draws, seed=seed
+        job.fit(),
+        job.fixtures(),
+        points=rules,
+        deductions=deductions,
+        newcomers=newcomers,
+        draws=draws,
+        seed=seed,
     )
     job.say(*result.notes)
     job.finish({"table": result.table, "positions": result.positions}, result)

@@ -122,7 +122,9 @@ class Job:
         if any(len(pair) != 2 for pair in sides) or (sides and self.given("fixtures")):
             raise InputError('Write each --match as "HOME v AWAY", or give --fixtures instead.')
         source = pd.DataFrame(sides, columns=["home", "away"]) if sides else self.given("fixtures")
-        return None if source is None else self.matches.align(source)
+        history, dayfirst = self.matches, self.given("dayfirst")
+        history = history if dayfirst is None else replace(history, dayfirst=dayfirst)
+        return None if source is None else history.align(source)
 
     def dated(self, forecasts: pd.DataFrame, fixtures: Matches | None) -> pd.DataFrame:
         """Forecasts behind their fixtures' dates and rounds, where those are known."""

@@ -40,6 +40,8 @@ Until = Annotated[
 ]
 Fixtures = Annotated[Path | None, Option(help="A file of the matches to come.")]
 
+Newcomers = Annotated[bool, Option("--newcomers", help="Allow fixtures of unknown teams.")]
+
 Json = Annotated[bool, Option("--json", help="Print JSON for a program to read.")]
 Out = Annotated[
     Path | None, Option("--output", "-o", help="Write a .csv, .xlsx, .json or .nc file as well.")

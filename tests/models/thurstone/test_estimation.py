@@ -189,9 +189,9 @@ def test_bradley_terry_agrees_with_a_direct_fit(bundesliga):
 
 def test_new_data_compiles_nothing(bundesliga):
     dtm.Thurstone().fit(bundesliga)
-    before = [len(kernel.signatures) for kernel in (joint.propagate, ghk.tilted_weights)]
+    before = [len(kernel.signatures) for kernel in (joint.propagate, ghk.precise_weights)]
     dtm.Thurstone(team_home=True).fit(dtm.example("icehockey"))
-    assert before == [len(kernel.signatures) for kernel in (joint.propagate, ghk.tilted_weights)]
+    assert before == [len(kernel.signatures) for kernel in (joint.propagate, ghk.precise_weights)]
 
 
 @pytest.mark.parametrize(

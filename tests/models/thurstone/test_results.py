@@ -107,3 +107,43 @@ def test_an_update_keeps_the_estimates_and_their_intervals(bundesliga, tmp_path)
     for fit in updated, dtm.load(tmp_path / "fit.nc"):
         assert not len(fit.matches.fixtures)
         pd.testing.assert_frame_equal(fit.summary(), early.summary())
+
+
+@pytest.mark.parametrize("name", ["dynamic", "elo", "rates"])
+def test_walk_reads_later_matches_onto_the_fits_clock(bundesliga, name):
+    fit, later = dtm.model(name).fit(bundesliga.until(17)), bundesliga.frame["round"] > 17
+    table = bundesliga.frame.loc[
+        later, ["round", "date", "home", "away", "home_score", "away_score"]
+    ]
+    pd.testing.assert_frame_equal(
+        fit.walk(dtm.read_matches(table)), fit.walk(bundesliga.select(later))
+    )
+    with pytest.raises(dtm.InputError, match="after the fit's last result"):
+        fit.walk(bundesliga)
+
+
+def test_an_update_renews_the_notes(bundesliga):
+    early = dtm.Thurstone().fit(bundesliga.until(1))
+    assert "never meet" in " ".join(early.notes)
+    notes = " ".join(early.update(bundesliga).notes)
+    assert "never meet" not in notes
+    assert "first 9 results" in notes
+
+
+def test_the_turn_of_a_season():
+    history = dtm.example("bundesliga")
+    season = history.frame["season"]
+    fit = dtm.model("football").fit(history.select(season.between(2005, 2007)))
+    coming = history.select(season == 2008)
+    fixtures = coming.frame[["date", "home", "away"]]
+    assert set(fit.ranking().index) <= set(fit.update(coming.select(range(8))).ranking().index)
+    assert sorted(fit.update(fixtures).ranking(at="2008-09-01").index) == coming.teams
+    table = dtm.simulate_season(fit, fixtures, newcomers=True, draws=500).table
+    assert table.loc[sorted(set(coming.teams) - set(fit.matches.teams)), "p_first"].max() < 0.05
+
+
+@pytest.mark.parametrize("name", ["static", "dynamic"])
+def test_a_few_real_values_never_give_certain_forecasts(bundesliga, name):
+    for matches in bundesliga.until(2), bundesliga.select([0]):
+        fit = dtm.model(name, outcome="difference").fit(matches)
+        assert fit.forecast(matches.played.frame[["home", "away"]])["sd"].min() > 0.3

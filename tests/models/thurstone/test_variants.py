@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 import pytest
@@ -205,3 +206,20 @@ def test_departed_teams_free_their_coordinates():
     history = dtm.example("bundesliga")
     assert dtm.model("dynamic", newcomers=True).history(history).design.size <= 20
     assert dtm.model("dynamic").history(history).design.size < 0.75 * len(history.teams)
+
+
+@pytest.mark.parametrize("link", ["probit", "logit"])
+def test_static_pymc_model_has_the_fitted_likelihood(bundesliga, link):
+    model = dtm.model("static", link=link)
+    fit, graph = model.fit(bundesliga), model.to_pymc(bundesliga)
+    home, draw, *abilities = fit.parameters.values()
+    point = {graph["home"]: home, graph["draw_margin"]: draw, graph["fixed_ability"]: abilities}
+    density = pm.logp(graph["result"], graph.rvs_to_values[graph["result"]]).sum()
+    assert density.eval(point, mode="FAST_COMPILE") == pytest.approx(fit.log_likelihood.value)
+
+
+def test_latent_pymc_model_has_a_gradient(case):
+    model, _, matches, _ = case
+    graph = model.to_pymc(matches)
+    gradient = graph.compile_dlogp(mode="FAST_COMPILE")(graph.initial_point())
+    assert np.isfinite(gradient).all()
