@@ -55,7 +55,7 @@ def real_histories():
         rows[name] = {"matches": len(matches), "teams": len(matches.teams), "method": fit.method}
         rows[name] |= {"seconds": time, "Monte Carlo error": fit.log_likelihood.se}
     show("Default fits", rows)
-    run = dtm.backtest(["thurstone", "dynamic"], matches, start="2020-07-01", refit="never")
+    run = dtm.backtest(["thurstone", "dynamic"], matches, start="2020-09-01", refit="never")
     shares = run.forecasts.groupby("model")[PROBABILITIES].mean()
     seen = run.forecasts["outcome"].value_counts(normalize=True)
     shares.loc["observed"] = seen[["home", "draw", "away"]].to_numpy()

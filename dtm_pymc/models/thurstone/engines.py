@@ -45,6 +45,7 @@ class Joint:
     name = "ghk"
     simulates = True
     step = 1e-3  # for differences of the score
+    precision = 0.003  # how near the maximum to get, in standard errors
 
     def sited(self, design: Design) -> Mask:
         """Which of the places for a site have an observation."""
@@ -82,6 +83,7 @@ class Factorised(Joint):
     name = "factorised"
     simulates = False
     step = 1e-2
+    precision = 0.02  # the approximation itself moves estimates by more
 
     def sited(self, design: Design) -> Mask:
         return design.observed[design.terms.row]
@@ -97,12 +99,17 @@ class Factorised(Joint):
         self, problem: Problem, start: Sites, tolerance: float, spare: Any = None
     ) -> Solution:
         sites, messages = self._first_pass(problem, start)
-        anderson = Anderson(sites.nu, messages.x)
+        anderson, previous = None, np.inf
         for _ in range(MAX_FACTORISED_SWEEPS):
-            if not factorised.sweep(problem, sites, messages, -1, 0) > tolerance:
+            change = factorised.sweep(problem, sites, messages, -1, 0)
+            if not change > tolerance:
                 break
             factorised.sweep(problem, sites, messages, 1, 0)
-            anderson.extrapolate()
+            if anderson:
+                anderson.extrapolate()
+            elif change > 0.1 * previous:  # until then, its memory would cost more than it saves
+                anderson = Anderson(sites.nu, messages.x)
+            previous = change
         factorised.sweep(problem, sites, messages, 1, len(problem.lower))
         value, score, pointwise = factorised.evidence(problem, sites, messages)
         return Solution(value, score, sites, pointwise)

@@ -50,10 +50,10 @@ def climb(
 ) -> Summit:
     """The maximum, exactly on the boundary where that is as good, with fresh curvature."""
     design, even, step = objective.design, objective.space.even, objective.engine.step
-    moving = free & ~_companions(design, u)
+    moving, precision = free & ~_companions(design, u), objective.engine.precision
     summit = curvature(objective, u, step, moving) if guess is None else at(objective, u, guess)
     for _ in range(4):
-        summit = ascend(objective, summit, moving, steps=30)
+        summit = ascend(objective, summit, moving, precision, steps=30)
         distance = summit.u**2 * np.diag(summit.information)
         for i in np.flatnonzero(moving & even & ((distance < 0.05) | (np.abs(summit.u) < 0.01))):
             edge = at(objective, summit.u * (np.arange(len(u)) != i), summit.information)
@@ -62,7 +62,7 @@ def climb(
         u[free & _companions(design, u)] = 0
         moving = interior(design, u, free)
         summit = curvature(objective, u, step, moving)
-        if ascend(objective, summit, moving, 0.006, steps=0).converged:
+        if ascend(objective, summit, moving, 2 * precision, steps=0).converged:
             return summit._replace(converged=True)
     return summit
 

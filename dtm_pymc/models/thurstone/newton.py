@@ -44,7 +44,7 @@ def at(objective: Objective, u: Floats, information: Floats) -> Summit:
 
 
 def ascend(
-    objective: Objective, start: Summit, free: Mask, within: float = 0.003, steps: int = 60
+    objective: Objective, start: Summit, free: Mask, within: float, steps: int = 60
 ) -> Summit:
     """Damped BFGS in the free coordinates, until ``within`` standard errors of the maximum."""
     u, value, gradient, information, _ = start
