@@ -204,6 +204,10 @@ class ThurstoneFit(ThurstoneResult):
             curve.iloc[j] = min(profile.at(x).value - self._estimate.top, 0.0)
         return curve
 
+    def _display(self) -> tuple[str, pd.DataFrame]:
+        text, table = super()._display()
+        return f"{text}\n{self.log_likelihood}", table
+
     def nested_in(self, other: Any) -> bool:
         """Whether ``other`` models the same observations with these parameters and more."""
         if not isinstance(other, ThurstoneFit):

@@ -1,13 +1,16 @@
 """Parameters, their default priors, and the coordinates in which they are searched."""
 
 from collections.abc import Mapping, Sequence
-from math import lgamma, log, pi
+from math import log, pi
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Mask
+
+
+FASTEST = (-log(0.01)) ** 0.5  # the u beyond which lies 1% of a correlation's prior
 
 
 class Parameter(NamedTuple):
@@ -112,14 +115,14 @@ class Space:
     def log_prior(self, u: Floats) -> Floats:
         """Each value's normalised log density under its default prior."""
         normal = -0.5 * log(2 * pi) + log(2) * self.sd
-        constant = np.where(self.positive, 2 * log(2) - lgamma(2), normal) - np.log(self.unit)
+        constant = np.where(self.positive, 2 * log(2), normal) - np.log(self.unit)
         return self.penalty(u)[0] + np.where(
             self.correlation, np.log(self.unit) + u * u / self.unit, constant
         )
 
     def implausible(self, u: Floats) -> Mask:
         """Whether each sd lies beyond 80% of its prior, or each correlation beyond 99%."""
-        return (self.sd & (np.abs(u) > 1.282)) | (self.correlation & (u * u > -log(0.01)))
+        return (self.sd & (np.abs(u) > 1.282)) | (self.correlation & (np.abs(u) > FASTEST))
 
     def check_names(self, given: Mapping[str, Any]) -> None:
         if unknown := [name for name in given if name not in self.index]:

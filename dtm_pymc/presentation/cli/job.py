@@ -84,12 +84,8 @@ class Job:
         if likelihood := getattr(fit, "log_likelihood", None):
             self.record["method"] = fit.method
             self.record["log_likelihood"] = {"value": likelihood.value, "se": likelihood.se}
-            line = f"Log-likelihood {likelihood.value:.3f}"
-            if likelihood.se > 0:
-                line += f", with a Monte Carlo error of {likelihood.se:.2g}"
-                line += f" from {likelihood.draws:,} GHK draws"
             if not self.given("as_json"):
-                tables.show_text(f"{line}.")
+                tables.show_text(str(likelihood))
         if hasattr(fit, "idata"):
             self.say(dtm.diagnose(fit.idata).verdict)
         if self.saved is None:

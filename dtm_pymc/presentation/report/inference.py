@@ -66,13 +66,13 @@ def parameters(evidence: Evidence) -> Section | None:
     charts, lead = [], ""
     if isinstance(fit, ThurstonePosterior):
         lead = "Posterior means and standard deviations, with equal-tailed 95% intervals."
-        charts = [Chart("Posteriors", plots.posteriors(fit), half=True)]
+        charts = [Chart("Posteriors", plots.posteriors(fit))]
     elif isinstance(fit, ThurstoneFit):
         lead = _likelihood(fit)
         caption = "The 95% interval is where the curve is above the dashed line."
         with suppress(InputError):  # All were held fixed, or the fit has been updated since.
             if evidence.profiled:
-                charts = [Chart("Profile log-likelihoods", plots.profiles(fit), caption, half=True)]
+                charts = [Chart("Profile log-likelihoods", plots.profiles(fit), caption)]
     return Section("Parameters", lead, [_estimates(evidence), *charts])
 
 
@@ -83,15 +83,17 @@ def _estimates(evidence: Evidence) -> Table:
     if isinstance(evidence.fit, RatesFit):  # It uses the same names for shares.
         return Table("Shares", table, "Draws among all results, and home wins among the others.")
     eras = {name: f"Draw margin from season {name[5:]}" for name in table.index if ERA.match(name)}
-    meanings = eras | {name: text.format(unit=unit) for name, text in MEANINGS.items()}
+    widths = {name: "Width of a class of win" for name in table.index if name.startswith("width_")}
+    meanings = eras | widths | {name: text.format(unit=unit) for name, text in MEANINGS.items()}
     table["Meaning"] = table.index.map(meanings)
     caption = ""
-    if isinstance(evidence.fit, ThurstoneFit) and evidence.summary.isna().any(axis=None):
-        caption = "A parameter that is held fixed, or is on its boundary, has no error."
+    if isinstance(evidence.fit, ThurstoneFit):
+        if evidence.summary.isna().any(axis=None):
+            caption = "A parameter that is held fixed, or is on its boundary, has no error. "
         if not evidence.profiled:
-            caption += " Profile intervals are left out at this size; fit.summary() has them."
+            caption += "At this size all intervals are Wald's; fit.summary() has profile ones."
     formats = dict.fromkeys(names.values(), "z.4f")
-    return Table("Estimates", table.rename_axis("Parameter"), caption, half=True, formats=formats)
+    return Table("Estimates", table.rename_axis("Parameter"), caption, formats=formats)
 
 
 def _likelihood(fit: ThurstoneFit) -> str:
