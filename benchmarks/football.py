@@ -11,7 +11,7 @@ import dtm_pymc as dtm
 
 LEAGUES = ["E0", "I1", "D1"]
 OURS = ["football", "football-shots", "football-market", "dynamic", "elo", "rates"]
-PEERS = ["Dixon-Coles", "pi-ratings", "kickscore"]
+PEERS = ["Dixon-Coles", "kickscore", "pi-ratings"]
 START = "2015-07-01"
 
 
@@ -24,13 +24,14 @@ def peer(name, matches):
 
 def common_matches(runs):
     """Separate backtests of one league as one, on the matches that all of them cover."""
-    table = pd.concat([run.forecasts for run in runs]).drop_duplicates(["model", "match"])
-    covered = table.groupby("match")["model"].transform("size") == table["model"].nunique()
-    return dtm.Backtest(table[covered].reset_index(drop=True), "date")
+    match = ["time", "home", "away"]
+    table = pd.concat([run.forecasts for run in runs]).drop_duplicates(["model", *match])
+    table = table[table.groupby(match)["model"].transform("size") == table["model"].nunique()]
+    return dtm.Backtest(table.assign(match=table.groupby(match).ngroup()), "date")
 
 
 def main(names=(*OURS, *PEERS)):
-    times, leagues = Counter(), {}
+    times, leagues, every = Counter(), {}, []
     for league in LEAGUES:
         matches = dtm.read_matches(
             [data(f"football-data/{league}/{y}.csv") for y in range(2005, 2025)]
@@ -40,13 +41,16 @@ def main(names=(*OURS, *PEERS)):
             model, refit = (peer(name, matches), "never") if name in PEERS else (name, "season")
             time, run = timed(
                 lambda n=name, m=model, r=refit, h=matches: dtm.backtest(
-                    {n: m}, h, start=START, refit=r
+                    {n: m}, h, start=START, refit=r, odds=n == names[-1]
                 )
             )
             times[name] += time
             runs.append(run)
+        every += [run.forecasts.query('model != "bookmakers"') for run in runs]
         leagues[league] = common_matches(runs)
         show(league, leagues[league].scores)
+    whole = pd.concat(every).groupby("model")["rps"].agg(["size", "mean"])
+    show("RPS on all the matches that each model forecasts", whole, 5)
     pooled = dtm.Backtest.pool(leagues)
     table = pooled.scores.join(pd.Series(times, name="seconds"))
     baseline = "Dixon-Coles" if "Dixon-Coles" in names else None

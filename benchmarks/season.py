@@ -79,7 +79,7 @@ def events_table(teams: pd.DataFrame) -> pd.DataFrame:
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("model", nargs="?", default="dynamic")
+    parser.add_argument("model", nargs="?", default="football")
     parser.add_argument("--first", type=int, default=2010, help="the first season's opening year")
     parser.add_argument("--last", type=int, default=2024, help="the last season's opening year")
     options = parser.parse_args(arguments)

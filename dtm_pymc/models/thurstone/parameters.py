@@ -9,7 +9,6 @@ import numpy as np
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Mask
 
-
 FASTEST = (-log(0.01)) ** 0.5  # the u beyond which lies 1% of a correlation's prior
 
 
