@@ -13,9 +13,10 @@ from dtm_pymc.kernels.jit import Floats, Mask
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Simulated
 from dtm_pymc.models.thurstone.newton import Summit, ascend, at, curvature
+from dtm_pymc.models.thurstone.parameters import FASTEST
 from dtm_pymc.models.thurstone.profile import Profile
-from dtm_pymc.models.thurstone.structure import CONSTANTS
 
+LARGE, HUGE = 1.282, 5.0  # sds, in their units; the first is beyond 80% of the prior
 _PENALISED = "so the fit is penalised by the default priors"
 
 
@@ -116,15 +117,20 @@ def _collapsed(design: Design, u: Floats) -> Mask:
 def _on_ridge(objective: Approximate, summit: Summit, free: Mask) -> bool:
     """Whether a sigma has no upper limit, at an estimate that is implausible or arbitrary.
 
-    After two or three rounds the ridge is level, and the other parameters slide along it too.
+    After two or three rounds the ridge is level, and the other parameters slide along it too. A
+    large sigma is plausible if the results rule out an ordinary one, as in a lopsided league.
     """
     level = _loose(objective, summit, free).any()
-    odd = np.r_[objective.space.implausible(summit.u) & free, [False] * len(CONSTANTS)]
-    return any(
-        Profile(objective, summit, free, summit.value, process.sigma).far_end()
-        for process in objective.design.structure.processes
-        if (level or odd[process.sigma] or odd[process.gamma]) and free[process.sigma]
-    )
+    for _, _, sigma, gamma, *_ in objective.design.structure.processes:
+        if sigma < 0 or not (free[sigma] and objective.space.sd[sigma]):
+            continue
+        odd = level or summit.u[sigma] > HUGE
+        odd = odd or (gamma >= 0 and free[gamma] and summit.u[gamma] > FASTEST)
+        if odd or summit.u[sigma] > LARGE:
+            profile = Profile(objective, summit, free, summit.value, sigma)
+            if (odd or profile.admits(profile.at(1.0))) and profile.far_end():
+                return True
+    return False
 
 
 def _loose(objective: Approximate, summit: Summit, free: Mask) -> Mask:

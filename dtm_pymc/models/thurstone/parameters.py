@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.kernels.jit import Floats, Mask
+from dtm_pymc.kernels.jit import Floats
 
 FASTEST = (-log(0.01)) ** 0.5  # the u beyond which lies 1% of a correlation's prior
 
@@ -118,10 +118,6 @@ class Space:
         return self.penalty(u)[0] + np.where(
             self.correlation, np.log(self.unit) + u * u / self.unit, constant
         )
-
-    def implausible(self, u: Floats) -> Mask:
-        """Whether each sd lies beyond 80% of its prior, or each correlation beyond 99%."""
-        return (self.sd & (np.abs(u) > 1.282)) | (self.correlation & (np.abs(u) > FASTEST))
 
     def check_names(self, given: Mapping[str, Any]) -> None:
         if unknown := [name for name in given if name not in self.index]:

@@ -41,6 +41,10 @@ class Profile:
         self._visited.append(self._maximise(u, near.information))
         return self._visited[-1]
 
+    def admits(self, found: Summit) -> bool:
+        """Whether a fit is within the 95% interval."""
+        return 2 * (self.top - found.value) < Z**2
+
     def far_end(self) -> Summit | None:
         """The best fit at the far end of the ridge, if that lies within the 95% interval.
 
@@ -62,7 +66,7 @@ class Profile:
         u = self.space.working(np.where(self.space.correlation, np.maximum(theta, 1e-300), theta))
         start = curvature(self.objective, u, self.objective.engine.step, self.others)
         far = ascend(self.objective, start, self.others, 0.05)
-        return far if 2 * (self.top - far.value) < Z**2 else None
+        return far if self.admits(far) else None
 
     def _unbounded(self) -> bool:
         """Whether this sd has no upper limit: on a ridge of its own, or by growing with sigma."""

@@ -216,3 +216,11 @@ def test_new_data_compiles_nothing(bundesliga):
 def test_bad_input_names_its_cause(bundesliga, call, message):
     with pytest.raises(dtm.InputError, match=message):
         call(bundesliga)
+
+
+def test_a_large_sigma_is_penalised_only_when_the_results_allow_an_ordinary_one():
+    lopsided = dtm.Thurstone().simulate(dtm.round_robin(14), STRONG | {"gamma": 0.99}, seed=2)
+    early, strong = (dtm.Thurstone().fit(matches) for matches in (season(2003, 3), lopsided))
+    assert early.summary().loc["sigma", "upper"] == strong.summary().loc["sigma", "upper"] == np.inf
+    assert early.penalised
+    assert not strong.penalised
