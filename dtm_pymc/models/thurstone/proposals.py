@@ -104,6 +104,6 @@ def tuned(
         scores.append(drawn)
         weights.append(ess * softmax(log_w))
         proposal = first.towards(np.concatenate(scores), np.concatenate(weights))
-        if ess > 0.7 * count:
+        if ess > 0.83 * count:
             break
     return proposal, proposals_per_draw(log_w, 1.3)

@@ -31,7 +31,7 @@ from dtm_pymc.progress import track
 
 MAX_PARAMETERS = 60
 BURN = 20  # draws; a chain of independent proposals forgets its start at the first acceptance
-TOLERANCE = 0.03  # of EP's sites: GHK is unbiased for any, and the pointwise terms need no more
+TOLERANCE = 0.1  # of EP's sites: GHK is unbiased for any, and the pointwise terms need no more
 
 
 class Chain(NamedTuple):
