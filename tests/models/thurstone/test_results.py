@@ -147,3 +147,13 @@ def test_a_few_real_values_never_give_certain_forecasts(bundesliga, name):
     for matches in bundesliga.until(2), bundesliga.select([0]):
         fit = dtm.model(name, outcome="difference").fit(matches)
         assert fit.forecast(matches.played.frame[["home", "away"]])["sd"].min() > 0.3
+
+
+def test_qse_errors_bound_the_errors_of_differences(bundesliga):
+    fit = dtm.model("static").fit(bundesliga)
+    q = fit.ranking()["qse"].sort_index().to_numpy() ** 2
+    covariance, pairs = fit.covariance().to_numpy()[2:, 2:], np.triu_indices(len(q), 1)
+    exact = np.add.outer(*[np.diag(covariance)] * 2) - 2 * covariance
+    errors = np.sqrt(np.add.outer(q, q)[pairs] / exact[pairs]) - 1
+    np.testing.assert_allclose(fit.qse_errors().loc["differences"], [errors.min(), errors.max()])
+    assert not dtm.Thurstone().fit(bundesliga, fixed={"sigma": 0.0}).qse_errors().any(axis=None)
