@@ -13,9 +13,10 @@ type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
 type Mask = NDArray[np.bool_]
 
-# Sums may be reordered, so that they vectorise. Full fastmath would break infinite bounds, and
-# leaving the flags unstated would let a kernel inherit it from PyTensor.
-_OPTIONS = {"cache": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+# No fastmath flag is allowed. Each caller carries its own optimised copy of a kernel, and which one
+# runs depends on what the process compiled or loaded first, so reordered sums would make the last
+# digits differ between processes. Left unstated, the flags would be inherited from PyTensor.
+_OPTIONS = {"cache": True, "fastmath": False, "error_model": "numpy"}
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
