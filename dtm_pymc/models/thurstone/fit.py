@@ -84,7 +84,7 @@ class ThurstoneFit(ThurstoneResult):
             simulated, np.where(free, start, held), free, guess
         )
         notes += boundary_notes(design, estimate) + history.notes(engine)
-        sites = simulated.base.sites
+        sites = simulated.sites(space.natural(estimate.u))
         return cls(model, history, engine, tuple(notes), request, estimate, log_likelihood, sites)
 
     def _start_for(self, history: History) -> tuple[Floats, Floats | None]:

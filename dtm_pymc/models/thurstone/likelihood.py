@@ -114,34 +114,42 @@ class Simulated:
         self.base, self.seed, self.draws, self.tilt = base, int(seed), int(draws + draws % 2), tilt
         self.design, self.engine, self.space = base.design, base.engine, base.space
         self.free = np.ones(len(base.space.names), dtype=bool)
-        self._latest: tuple[Floats, LogLikelihood] | None = None
+        self._latest: tuple[Floats, LogLikelihood, Sites | None] | None = None
 
     def estimate(self, theta: Floats) -> LogLikelihood:
         """The value at ``theta``, as the Op gives it."""
-        if self._latest and np.array_equal(theta, self._latest[0]):
-            return self._latest[1]
-        problem, engine = self.design.problem(theta), self.engine
-        if not engine.simulates:
-            value = engine.solve(problem, self.base.sites, 1e-5).value
-            return LogLikelihood(value, np.nan if self.design.size else 0.0)
-        if self.tilt:
-            log_w = self._tilted(problem, blank_sites(0))[0]
-        else:
-            log_w = ghk.plain_weights(problem, self.seed, self.draws)
-        self.draws, self.error = len(log_w), np.inf
-        self._latest = theta, LogLikelihood(*ghk.average(log_w)[:2], log_w)
+        if not (self._latest and np.array_equal(theta, self._latest[0])):
+            self._latest = theta, *self._evaluate(self.design.problem(theta))
         return self._latest[1]
 
-    def _tilted(self, problem: Problem, start: Sites) -> tuple[Floats, float]:
-        """The log weights, and EP's value."""
-        value, _, sites, _, passes = self.base.solve(problem, start, ghk.TOLERANCE)
+    def sites(self, theta: Floats) -> Sites:
+        """EP's sites at ``theta``. The base's own belong to wherever a search last looked."""
+        if self._latest and self._latest[2] and np.array_equal(theta, self._latest[0]):
+            return self._latest[2]
+        return self.base.solve(self.design.problem(theta), self.base.sites, ghk.TOLERANCE).sites
+
+    def _evaluate(self, problem: Problem) -> tuple[LogLikelihood, Sites | None]:
+        if not self.engine.simulates:
+            value, _, sites, *_ = self.engine.solve(problem, self.base.sites, 1e-5)
+            return LogLikelihood(value, np.nan if self.design.size else 0.0), sites
+        if self.tilt:
+            log_w, solution = self._tilted(problem, blank_sites(0))
+        else:
+            log_w, solution = ghk.plain_weights(problem, self.seed, self.draws), None
+        self.draws, self.error = len(log_w), np.inf
+        return LogLikelihood(*ghk.average(log_w)[:2], log_w), solution and solution.sites
+
+    def _tilted(self, problem: Problem, start: Sites) -> tuple[Floats, Solution]:
+        """The log weights, and EP's solution."""
+        _, _, sites, _, passes = solution = self.base.solve(problem, start, ghk.TOLERANCE)
         assert passes is not None
-        return ghk.precise_weights(problem, sites, passes, self.seed, self.draws, self.error), value
+        log_w = ghk.precise_weights(problem, sites, passes, self.seed, self.draws, self.error)
+        return log_w, solution
 
     def _excess(self, u: Floats) -> float:
         """How far the tilted estimate lies above EP's value."""
-        log_w, value = self._tilted(self.design.problem(self.space.natural(u)), self.base.sites)
-        return ghk.average(log_w)[0] - value
+        log_w, solution = self._tilted(self.design.problem(self.space.natural(u)), self.base.sites)
+        return ghk.average(log_w)[0] - solution.value
 
     def __call__(self, u: Floats) -> tuple[float, Floats]:
         base = self.base

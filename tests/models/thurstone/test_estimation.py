@@ -224,3 +224,23 @@ def test_a_large_sigma_is_penalised_only_when_the_results_allow_an_ordinary_one(
     assert early.summary().loc["sigma", "upper"] == strong.summary().loc["sigma", "upper"] == np.inf
     assert early.penalised
     assert not strong.penalised
+
+
+@pytest.mark.parametrize(
+    ("model", "years", "options"),
+    [
+        (dtm.model("football", time_scales=2), (1989, 1990), {}),
+        (dtm.Thurstone(), (1963, 1963), {"method": "factorised"}),
+        (dtm.Thurstone(), (1979, 1979), {"method": "factorised"}),
+        (dtm.Thurstone(), (1979, 1979), {"tilt": False, "draws": 50}),
+        (dtm.Thurstone(), (1979, 1979), {}),
+    ],
+)
+def test_abilities_belong_to_the_estimates_wherever_the_search_went(model, years, options):
+    history = dtm.example("bundesliga")
+    matches = history.select(history.frame["season"].between(*years))
+    fit = model.fit(matches, **options)
+    held = model.fit(matches, fixed=fit.parameters, **options)
+    pd.testing.assert_frame_equal(
+        *(one.ranking()[["ability", "qse"]].sort_index() for one in (fit, held)), atol=1e-4
+    )
