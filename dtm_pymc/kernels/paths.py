@@ -17,18 +17,28 @@ def accumulate(previous: Ints, a: Floats, steps: Floats) -> Floats:
     return x
 
 
-@kernel
 def prior_signals(problem: Problem, draws: int, rng: np.random.Generator) -> Floats:
     """Signals drawn from the prior, shaped (draws, rows)."""
+    return _signals(problem, rng.standard_normal((draws, np.count_nonzero(problem.q > 0))))
+
+
+@kernel
+def _signals(problem: Problem, normals: Floats) -> Floats:
+    """Each row of ``normals`` has one for every term that moves at random."""
     start, slot, lower, _, _, weight, a, b, q = problem
-    x, signal = np.zeros(state_size(problem)), np.zeros((draws, len(lower)))
-    for n in range(draws):
+    x, signal = np.zeros(state_size(problem)), np.empty((len(normals), len(lower)))
+    for n in range(len(normals)):
+        used = 0
         for k in range(len(lower)):
+            total = 0.0
             for j in range(start[k], start[k + 1]):
-                x[slot[j]] = a[j] * x[slot[j]] + b[j]
+                value = a[j] * x[slot[j]] + b[j]
                 if q[j] > 0:
-                    x[slot[j]] += np.sqrt(q[j]) * rng.standard_normal()
-                signal[n, k] += weight[j] * x[slot[j]]
+                    value += np.sqrt(q[j]) * normals[n, used]
+                    used += 1
+                x[slot[j]] = value
+                total += weight[j] * value
+            signal[n, k] = total
     return signal
 
 

@@ -83,7 +83,8 @@ class Chart(NamedTuple):
             u[:, free & space.real] *= growth
             u[:, free & space.positive] += np.log(growth)
             log_jacobian += (free & space.real).sum() * np.log(growth[:, 0])
-        return u, self.prior.in_working(u) + log_jacobian
+        log_prior = self.prior.in_working(u) + log_jacobian
+        return u, np.where(np.isfinite(log_prior), log_prior, -np.inf)
 
     def _home_variance(self, u: Floats) -> Floats:
         """The funnel: the more the home advantage drifts, the less its long-run mean is known."""

@@ -21,7 +21,7 @@ from dtm_pymc.models.thurstone.engines import Joint, Solution
 from dtm_pymc.models.thurstone.history import Grid, History
 from dtm_pymc.models.thurstone.likelihood import Approximate
 from dtm_pymc.models.thurstone.priors import Chart, Prior
-from dtm_pymc.models.thurstone.proposals import Proposal, laplace, tuned
+from dtm_pymc.models.thurstone.proposals import Sieved, laplace, tuned
 from dtm_pymc.models.thurstone.smoothing import (
     Run,
     exactly,
@@ -85,7 +85,7 @@ class Sampler(NamedTuple):
 
     surrogate: Surrogate
     chart: Chart
-    proposal: Proposal
+    proposal: Sieved
     held: Floats
     design: Design  # with probes
     wanted: Ints  # its rows whose draws are kept
@@ -99,7 +99,7 @@ class Sampler(NamedTuple):
             self.surrogate,
             self.surrogate.design.rows.channel == 0,
         )
-        _, u, log_w = self.proposal.draw(self.chart, (BURN + draws) * self.thin, rng)
+        u, log_w = self.proposal.draw(self.chart, (BURN + draws) * self.thin, rng)
         thetas = np.where(prior.free, prior.space.natural(u), self.held)
         current, excess, kept = -1, -np.inf, []
         for first in track(range(0, len(u), self.thin), "Sampling"):

@@ -18,6 +18,7 @@ from dtm_pymc.models.thurstone.history import Grid, History
 from dtm_pymc.models.thurstone.options import require_count, require_one_of
 from dtm_pymc.models.thurstone.strength import normal_draws
 from dtm_pymc.models.weights import effective_size
+from dtm_pymc.workers import repeatable
 
 NO_DRAWS = np.empty((0, 0))
 
@@ -48,7 +49,14 @@ class Run:
 
         backend = multiprocessing.get_context(self.mp_ctx) if self.mp_ctx else None
         generators = np.random.default_rng(self.seed).spawn(self.chains)
-        return Parallel(self.cores, backend)(delayed(chain)(*arguments, rng) for rng in generators)
+        return Parallel(self.cores, backend)(
+            delayed(_repeatably)(chain, *arguments, rng) for rng in generators
+        )
+
+
+@repeatable
+def _repeatably[T](chain: Callable[..., T], *arguments: Any) -> T:
+    return chain(*arguments)
 
 
 def metropolise(log_w: Floats, rng: np.random.Generator) -> Ints:
@@ -63,11 +71,6 @@ def metropolise(log_w: Floats, rng: np.random.Generator) -> Ints:
             current = proposal
         states.append(current)
     return np.array(states)
-
-
-def proposals_per_draw(log_w: Floats, wanted: float) -> int:
-    """Enough that a draw is worth about ``wanted`` independent ones, judging by a pilot."""
-    return int(np.clip(np.ceil(wanted * len(log_w) / effective_size(log_w)), 1, 20))
 
 
 def exactly(problem: Problem, z: Floats) -> Sites:
@@ -95,7 +98,7 @@ def _paths(
             return ghk.simulate(problem, sites, passes, seed, 2 * index, z)  # odd ones are mirrors
 
         log_w = weigh(np.arange(count + 32))
-        thin = proposals_per_draw(log_w, 0.99) ** 2
+        thin = min(int(np.ceil(0.99 * len(log_w) / effective_size(log_w))), 20) ** 2
         log_w = np.r_[log_w, weigh(np.arange(len(log_w), thin * len(log_w)))]
         index = metropolise(log_w, rng)[::thin][-count:]
 
