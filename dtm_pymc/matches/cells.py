@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
 from dtm_pymc.errors import InputError
 
@@ -90,6 +91,12 @@ def spread(texts: Sequence[str], codes: NDArray[np.integer]) -> Any:
     """The text column ``texts[codes]``, in which empty texts are missing."""
     cells = pa.array([cell or None for cell in texts], pa.large_string())
     return cells.take(np.where(codes < 0, codes + len(texts), codes)).to_pandas().array
+
+
+def positions(column: pd.Series, names: Sequence[str] | pd.Index) -> NDArray[np.int64]:
+    """Where each cell is among ``names``, or -1. pandas would make an object of every cell."""
+    cells, among = (pa.array(x, pa.large_string()) for x in (column, names))
+    return np.asarray(compute.index_in(cells, among).fill_null(-1), dtype=np.int64)
 
 
 def number(cell: str, decimal: str = ".") -> float:

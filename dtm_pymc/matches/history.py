@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.matches.cells import key, text
+from dtm_pymc.matches.cells import key, positions, text
 from dtm_pymc.matches.dates import read_dates
 
 type Clock = Literal["date", "round", "none"]
@@ -107,7 +107,7 @@ class Matches:
     @cached_property
     def played(self) -> "Matches":
         """The matches with a result, in an order that does not depend on the order given."""
-        played = self.select(_canonical_order(self.frame))
+        played = self.select(_canonical_order(self.frame, self.teams))
         vars(played)["played"] = played
         return played
 
@@ -120,10 +120,10 @@ class Matches:
         """The rows picked by a mask or by positions, on the same clock."""
         picked = np.asarray(rows)
         try:
-            positions = np.arange(len(self))[picked if picked.size else []].reshape(-1)
+            picked = np.arange(len(self))[picked if picked.size else []].reshape(-1)
         except IndexError as error:
             raise InputError(f"Rows are picked by a mask or by positions: {error}.") from None
-        frame = self.frame.take(positions)
+        frame = self.frame.take(picked)
         frame.index = pd.RangeIndex(len(frame))
         return replace(self, frame=frame)
 
@@ -197,11 +197,11 @@ def _count(number: int, one: str, many: str) -> str:
     return f"{number:,} {one if number == 1 else many}"
 
 
-def _canonical_order(frame: pd.DataFrame) -> NDArray[np.intp]:
+def _canonical_order(frame: pd.DataFrame, teams: list[str]) -> NDArray[np.intp]:
     """The positions of the results, by time and teams. All the other columns break ties."""
     rows = np.flatnonzero(~pd.isna(frame["outcome"].array))
-    away, home = (pd.factorize(frame[side].array, sort=True)[0] for side in ("away", "home"))
-    keys = np.array([home * (away.max(initial=0) + 1) + away, frame["time"].to_numpy()])[:, rows]
+    home, away = (positions(frame[side], teams) for side in ("home", "away"))
+    keys = np.array([home * len(teams) + away, frame["time"].to_numpy()])[:, rows]
     order = np.lexsort(keys)
     same = (np.diff(keys[:, order]) == 0).all(axis=0)
     if same.any():

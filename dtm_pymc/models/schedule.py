@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, read_matches
+from dtm_pymc.matches.cells import positions
 
 USUAL_CELLS, USUAL_NUMBERS = 2_000_000, 100_000_000  # by default, times are thinned to these
 MAX_CELLS, MAX_NUMBERS = 20_000_000, 250_000_000  # teams x times; and that times the draws
@@ -51,7 +52,7 @@ def presence(matches: Matches, times: np.ndarray) -> np.ndarray:
     seasons, season = np.unique(frame["season"], return_inverse=True)
     plays = np.zeros((len(teams), len(seasons)), dtype=bool)
     for side in "home", "away":
-        plays[teams.get_indexer(frame[side]), season] = True
+        plays[positions(frame[side], teams), season] = True
     return plays[:, np.searchsorted(seasons, season_at(matches, times))]
 
 

@@ -191,9 +191,10 @@ def _polish(simulated: Simulated, summit: Summit, free: Mask) -> Summit:
     if not simulated.tilt:  # a noisier likelihood need not peak on the same boundary
         return climb(simulated, np.where(free & objective.space.even & (u == 0), 0.1, u), free)
     simulated.free = moving = interior(objective.design, u, free)
-    # The step costs a simulation a parameter, and is of the order of the gap between the two.
+    # The step costs a simulation a parameter. In standard errors, it is about the gap between the
+    # two likelihoods, which on an ordinary season is far below the precision of the search.
     estimate = simulated.estimate(objective.space.natural(u))
-    if moving.sum() > 6 and abs(estimate.value - summit.value) + estimate.se < 1e-3:
+    if abs(estimate.value - summit.value) + estimate.se < 0.002:
         return summit
     found = ascend(simulated, at(simulated, u, summit.information), moving, 0.006, steps=10)
     if found.u is u:

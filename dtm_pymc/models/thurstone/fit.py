@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -162,9 +163,10 @@ class ThurstoneFit(ThurstoneResult):
         ends = np.sort(space.natural(np.where(space.even, np.maximum(u, 0), u)), axis=0)
         if profile:
             ends = np.where(np.isnan(self._intervals), ends, self._intervals)
-        se = inner * np.sqrt(np.diag(self.covariance()))
-        table = {"estimate": self._theta, "se": se, "lower": ends[0], "upper": ends[1]}
-        return pd.DataFrame(table, pd.Index(space.names, name="parameter"))[~space.ability]
+        se = inner * np.sqrt(np.diag(space.covariance(self._estimate.u, self._working_covariance)))
+        table, shown = np.array([self._theta, se, *ends]).T, ~space.ability
+        names = pd.Index(list(compress(space.names, shown)), name="parameter")
+        return pd.DataFrame(table[shown], names, ["estimate", "se", "lower", "upper"])
 
     def _profile(self, i: int) -> Profile:
         estimate, origin = self._estimate, self._origin or self

@@ -114,30 +114,35 @@ class Simulated:
         self.base, self.seed, self.draws, self.tilt = base, int(seed), int(draws + draws % 2), tilt
         self.design, self.engine, self.space = base.design, base.engine, base.space
         self.free = np.ones(len(base.space.names), dtype=bool)
-        self._latest: tuple[Floats, LogLikelihood, Sites | None] | None = None
+        self._latest: tuple[Floats, LogLikelihood, Solution | None] | None = None
+
+    def _at(self, theta: Floats) -> tuple[LogLikelihood, Solution | None]:
+        if self._latest and np.array_equal(theta, self._latest[0]):
+            return self._latest[1:]
+        problem, engine, solution = self.design.problem(theta), self.engine, None
+        if not engine.simulates:
+            solution = engine.solve(problem, self.base.sites, 1e-5)
+            found = LogLikelihood(solution.value, np.nan if self.design.size else 0.0)
+        else:
+            if self.tilt:
+                log_w, solution = self._tilted(problem, blank_sites(0))
+            else:
+                log_w = ghk.plain_weights(problem, self.seed, self.draws)
+            self.draws, self.error = len(log_w), np.inf
+            found = LogLikelihood(*ghk.average(log_w)[:2], log_w)
+        self._latest = theta, found, solution
+        return found, solution
 
     def estimate(self, theta: Floats) -> LogLikelihood:
         """The value at ``theta``, as the Op gives it."""
-        if not (self._latest and np.array_equal(theta, self._latest[0])):
-            self._latest = theta, *self._evaluate(self.design.problem(theta))
-        return self._latest[1]
+        return self._at(theta)[0]
 
     def sites(self, theta: Floats) -> Sites:
         """EP's sites at ``theta``. The base's own belong to wherever a search last looked."""
-        if self._latest and self._latest[2] and np.array_equal(theta, self._latest[0]):
-            return self._latest[2]
-        return self.base.solve(self.design.problem(theta), self.base.sites, ghk.TOLERANCE).sites
-
-    def _evaluate(self, problem: Problem) -> tuple[LogLikelihood, Sites | None]:
-        if not self.engine.simulates:
-            value, _, sites, *_ = self.engine.solve(problem, self.base.sites, 1e-5)
-            return LogLikelihood(value, np.nan if self.design.size else 0.0), sites
-        if self.tilt:
-            log_w, solution = self._tilted(problem, blank_sites(0))
-        else:
-            log_w, solution = ghk.plain_weights(problem, self.seed, self.draws), None
-        self.draws, self.error = len(log_w), np.inf
-        return LogLikelihood(*ghk.average(log_w)[:2], log_w), solution and solution.sites
+        solution = self._at(theta)[1]
+        if solution is None:
+            solution = self.base.solve(self.design.problem(theta), self.base.sites, ghk.TOLERANCE)
+        return solution.sites
 
     def _tilted(self, problem: Problem, start: Sites) -> tuple[Floats, Solution]:
         """The log weights, and EP's solution."""
@@ -156,7 +161,9 @@ class Simulated:
         if self.tilt:
             # The excess is small and smooth, so one-sided differences complete EP's score.
             value, gradient = base(u)
-            excess, steps = self._excess(u), 0.01 * np.eye(len(u))[self.free]
+            found, solution = self._at(self.space.natural(u))
+            assert solution is not None
+            excess, steps = found.value - solution.value, 0.01 * np.eye(len(u))[self.free]
             gradient[self.free] += [(self._excess(u + step) - excess) / 0.01 for step in steps]
             return value + excess, gradient
         theta = self.space.natural(u)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
+from dtm_pymc.matches.cells import positions
 from dtm_pymc.models.thurstone import columns
 from dtm_pymc.models.thurstone.structure import Structure
 
@@ -46,7 +47,7 @@ def fixture_rows(
     structure: Structure, teams: pd.Index, frame: pd.DataFrame, history: pd.DataFrame
 ) -> Rows:
     """A probe for each match. It reads only what is known beforehand."""
-    home, away = (teams.get_indexer(frame[side]) for side in ("home", "away"))
+    home, away = (positions(frame[side], teams) for side in ("home", "away"))
     covariates = [columns.covariate(frame, history, c) for c in structure.options.covariates]
     return Rows(
         time=frame["time"].to_numpy(dtype=float),
