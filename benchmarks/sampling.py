@@ -9,7 +9,7 @@ import dtm_pymc as dtm
 NAMES = ["home", "draw_margin", "sigma", "gamma", "ability"]
 
 
-def efficiency(run, seeds=range(1, 4)):
+def efficiency(run, seeds=range(1, 7)):
     time = ess = 0.0
     for seed in seeds:
         elapsed, idata = timed(lambda seed=seed: run(seed))

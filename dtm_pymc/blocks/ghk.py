@@ -91,7 +91,7 @@ class GHK(KernelOp):
             checked(problem)
             if tilt:
                 sites = Sites(np.zeros(len(lower)), np.zeros(len(lower)))
-                passes = allocate(problem)
+                passes = allocate(problem, True)
                 s = propagate(problem, sites, passes, np.int64(0), TOLERANCE)[1]
                 log_w = precise_weights(
                     problem, sites, passes, np.int64(seed), np.int64(draws), np.float64(error)

@@ -121,7 +121,9 @@ def simulate(
                     signal[n] += read * xi[i, n]
             for i in range(d):
                 p = passes.p[k, i]
-                if p != 0:
+                if size == 1:  # as in `sample`, where entering the loop would cost most
+                    mean[0] += p * xi[i, 0]
+                elif p != 0:
                     for n in range(size):
                         mean[n] += p * xi[i, n]
 
@@ -146,8 +148,11 @@ def simulate(
             g = tau[k] / (1 + tau[k] * passes.s[k])
             for i in range(d):
                 gain, pull = shared.K[k, i], g * passes.v[k, i]
-                for n in range(size):
-                    xi[i, n] += gain * surprise[n] - pull * signal[n]
+                if size == 1:
+                    xi[i, 0] += gain * surprise[0] - pull * signal[0]
+                else:
+                    for n in range(size):
+                        xi[i, n] += gain * surprise[n] - pull * signal[n]
     return log_w
 
 
@@ -195,7 +200,7 @@ def precise_weights(
 def plain_weights(problem: Problem, seed: int, draws: int) -> Floats:
     """Log weights without look-ahead."""
     m = len(problem.lower)
-    sites, passes = Sites(np.zeros(m), np.zeros(m)), allocate(problem)
+    sites, passes = Sites(np.zeros(m), np.zeros(m)), allocate(problem, False)
     forward(problem, sites, passes, m)
     backward(problem, sites, passes, zero_score(problem))
     return simulate(problem, sites, passes, seed, np.arange(draws), np.empty((0, 0)))

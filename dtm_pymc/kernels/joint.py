@@ -29,12 +29,12 @@ class Passes(NamedTuple):
 
 
 @kernel
-def allocate(problem: Problem) -> Passes:
+def allocate(problem: Problem, scored: bool) -> Passes:
+    """Unless ``scored``, half the memory will do, and the weights and moves get no score."""
     m, n, d = len(problem.lower), len(problem.slot), state_size(problem)
+    x, column = np.empty(n), np.empty((n if scored else 0, d))
     rows, wide = np.empty((4, m)), np.empty((2, m, d))
-    return Passes(
-        rows[0], rows[1], wide[0], np.empty(n), np.empty((n, d)), rows[2], rows[3], wide[1]
-    )
+    return Passes(rows[0], rows[1], wide[0], x, column, rows[2], rows[3], wide[1])
 
 
 @kernel
@@ -100,8 +100,9 @@ def forward(problem: Problem, sites: Sites, passes: Passes, known: int) -> None:
         for j in range(start[k], start[k + 1]):
             f += weight[j] * x[slot[j]]
             for i in range(d):
-                passes.column[j, i] = P[slot[j], i]
                 v[i] += weight[j] * P[slot[j], i]
+            for i in range(d if len(passes.column) else 0):
+                passes.column[j, i] = P[slot[j], i]
         for j in range(start[k], start[k + 1]):
             s += weight[j] * v[slot[j]]
         passes.f[k], passes.s[k] = f, s
@@ -152,7 +153,7 @@ def backward(problem: Problem, sites: Sites, passes: Passes, score: Score) -> No
         for j in range(start[k], start[k + 1]):
             add_symmetric(N, slot[j], -g * weight[j], u)
 
-        for j in range(start[k], start[k + 1]):
+        for j in range(start[k], start[k + 1] if len(passes.column) else 0):
             i = slot[j]
             smoothed, NP, with_signal = passes.x[j], 0.0, 0.0
             for n in range(d):

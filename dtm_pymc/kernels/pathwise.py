@@ -123,7 +123,8 @@ def plain_weights_and_score(problem: Problem, seed: int, draws: int) -> tuple[Fl
     log_w = plain_weights(problem, seed, draws)
     log_w_ = average(log_w)[2]
     m = len(problem.lower)
-    exact, passes, score = Sites(np.zeros(m), np.zeros(m)), allocate(problem), zero_score(problem)
+    exact, score = Sites(np.zeros(m), np.zeros(m)), zero_score(problem)
+    passes = allocate(problem, True)
     for k in range(m):
         exact.tau[k] = 1 / problem.noise[k]
     forward(problem, exact, passes, m)

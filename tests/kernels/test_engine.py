@@ -10,7 +10,7 @@ from dtm_pymc.kernels.problem import Sites, assign_slots
 
 def run_ep(problem):
     sites = Sites(*np.zeros((2, len(problem.lower))))
-    passes = joint.allocate(problem)
+    passes = joint.allocate(problem, True)
     value, score, pointwise = joint.propagate(problem, sites, passes, 0, 1e-11)
     return value, score, passes, pointwise, sites
 
@@ -65,7 +65,7 @@ def test_tilting_is_unbiased_for_any_sites():
     problem = random_problem(5, rows=10)
     rng = np.random.default_rng(0)
     sites = Sites(rng.uniform(0, 0.4, 10), rng.normal(0, 0.3, 10))
-    passes = joint.allocate(problem)
+    passes = joint.allocate(problem, True)
     joint.forward(problem, sites, passes, 10)
     joint.backward(problem, sites, passes, run_ep(problem)[1])
     log_w = ghk.simulate(problem, sites, passes, 0, np.arange(100000), np.empty((0, 0)))

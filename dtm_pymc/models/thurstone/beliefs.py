@@ -68,7 +68,8 @@ class Beliefs:
 
     def _forward(self) -> tuple[Problem, Sites, joint.Passes, csr_array | None]:
         problem, sites, gather = self.engine.as_joint(self.problem, self._sites()[0])
-        passes, first = joint.allocate(problem), np.ascontiguousarray(np.atleast_2d(sites.nu)[0])
+        passes = joint.allocate(problem, False)
+        first = np.ascontiguousarray(np.atleast_2d(sites.nu)[0])
         joint.forward(problem, Sites(sites.tau, first), passes, len(first))
         return problem, sites, passes, gather
 
@@ -100,7 +101,7 @@ class Beliefs:
         """
         problem, (tau, nu), passes, gather = self._forward()
         signal = paths.prior_signals(problem, len(nu), rng)
-        surprise, seen = np.ascontiguousarray(nu - tau * signal), np.flatnonzero(tau)
+        surprise, seen = np.ascontiguousarray(nu - tau * signal), np.flatnonzero(tau > 0)
         surprise[:, seen] -= np.sqrt(tau[seen]) * rng.standard_normal((len(nu), len(seen)))
         signal += paths.respond(problem, tau, passes, surprise)
         return (signal if gather is None else signal @ gather.T) + self.shift

@@ -52,16 +52,19 @@ class Joint:
         return design.observed
 
     def solve(
-        self, problem: Problem, start: Sites, tolerance: float, spare: joint.Passes | None = None
+        self, problem: Problem, start: Sites, tolerance: float, passes: joint.Passes | None = None
     ) -> Solution:
-        """Run EP, from sites for the first rows or for none. ``spare`` may be overwritten."""
-        sites, passes = padded(start, len(problem.lower)), spare or joint.allocate(problem)
+        """Run EP, from sites for the first rows or for none.
+
+        The score is whole only if ``passes`` has room for it. They are overwritten.
+        """
+        sites, passes = padded(start, len(problem.lower)), passes or joint.allocate(problem, False)
         value, score, pointwise = joint.propagate(problem, sites, passes, len(start.tau), tolerance)
         return Solution(value, score, sites, pointwise, passes)
 
     def filter(self, problem: Problem, start: Sites) -> tuple[Floats, Floats]:
         """Each signal's mean and variance given the earlier rows, the first of which have sites."""
-        passes = joint.allocate(problem)
+        passes = joint.allocate(problem, False)
         joint.forward(problem, padded(start, len(problem.lower)), passes, len(start.tau))
         return passes.f, passes.s
 
@@ -96,7 +99,7 @@ class Factorised(Joint):
         return sites, messages
 
     def solve(
-        self, problem: Problem, start: Sites, tolerance: float, spare: Any = None
+        self, problem: Problem, start: Sites, tolerance: float, passes: Any = None
     ) -> Solution:
         sites, messages = self._first_pass(problem, start)
         anderson, previous = None, np.inf
@@ -134,7 +137,7 @@ class Logistic(Joint):
     simulates = False
 
     def solve(
-        self, problem: Problem, start: Sites, tolerance: float, spare: Any = None
+        self, problem: Problem, start: Sites, tolerance: float, passes: Any = None
     ) -> Solution:
         lower, upper, score = problem.lower, problem.upper, zero_score(problem)
         gap = -np.expm1(lower - upper)

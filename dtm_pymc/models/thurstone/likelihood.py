@@ -9,7 +9,7 @@ import numpy as np
 
 from dtm_pymc.kernels import ghk
 from dtm_pymc.kernels.jit import Floats, Mask
-from dtm_pymc.kernels.joint import Passes
+from dtm_pymc.kernels.joint import Passes, allocate
 from dtm_pymc.kernels.pathwise import plain_weights_and_score
 from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.design import Design
@@ -62,13 +62,13 @@ class Approximate:
         self.design, self.engine, self.space = design, engine, design.structure.space
         self.priors = np.zeros(len(self.space.names), dtype=bool) if priors is None else priors
         self.sites, self._last = blank_sites(0), np.full(len(self.space.names), np.inf)
-        self._spare: Passes | None = None
+        self._passes: Passes | None = None
 
     def solve(self, problem: Problem, start: Sites, tolerance: float) -> Solution:
         """EP, in the memory of the last solution: fresh pages cost as much as a sweep."""
-        solution = self.engine.solve(problem, start, tolerance, self._spare)
-        self._spare = solution.passes
-        return solution
+        if self._passes is None and self.engine.simulates:
+            self._passes = allocate(problem, True)
+        return self.engine.solve(problem, start, tolerance, self._passes)
 
     def __call__(self, u: Floats) -> tuple[float, Floats]:
         theta = self.space.natural(u)
@@ -153,7 +153,8 @@ class Simulated:
 
     def _excess(self, u: Floats) -> float:
         """How far the tilted estimate lies above EP's value."""
-        log_w, solution = self._tilted(self.design.problem(self.space.natural(u)), self.base.sites)
+        problem = self.design.problem(self.space.natural(u))
+        log_w, solution = self._tilted(problem, self.base.sites)
         return ghk.average(log_w)[0] - solution.value
 
     def __call__(self, u: Floats) -> tuple[float, Floats]:

@@ -91,7 +91,7 @@ class Sieved(NamedTuple):
             kept = log_chance + rng.exponential(size=len(drawn)) > 0
             scores.append(drawn[kept])
             log_q.append((proposal.log_density(drawn) + log_chance)[kept])
-            passed += kept.sum()
+            passed += int(kept.sum())
         u, log_prior = chart.working(np.concatenate(scores)[:count])
         return u, log_prior - np.concatenate(log_q)[:count]
 

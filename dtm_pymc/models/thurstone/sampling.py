@@ -22,11 +22,7 @@ from dtm_pymc.models.thurstone.history import Grid, History
 from dtm_pymc.models.thurstone.likelihood import Approximate
 from dtm_pymc.models.thurstone.priors import Chart, Prior
 from dtm_pymc.models.thurstone.proposals import Sieved, laplace, tuned
-from dtm_pymc.models.thurstone.smoothing import (
-    Run,
-    exactly,
-    tree,
-)
+from dtm_pymc.models.thurstone.smoothing import Run, exactly, tree
 from dtm_pymc.progress import track
 
 MAX_PARAMETERS = 60
@@ -94,11 +90,8 @@ class Sampler(NamedTuple):
 
     def chain(self, draws: int, rng: np.random.Generator) -> Chain:
         """Each draw takes ``thin`` steps on EP's likelihood, and GHK accepts or undoes them."""
-        prior, surrogate, results = (
-            self.chart.prior,
-            self.surrogate,
-            self.surrogate.design.rows.channel == 0,
-        )
+        prior, surrogate = self.chart.prior, self.surrogate
+        results = surrogate.design.rows.channel == 0
         u, log_w = self.proposal.draw(self.chart, (BURN + draws) * self.thin, rng)
         thetas = np.where(prior.free, prior.space.natural(u), self.held)
         current, excess, kept = -1, -np.inf, []
@@ -113,13 +106,11 @@ class Sampler(NamedTuple):
             if candidate != current:
                 weights, given = _latent(problem, solution, self.particles, rng)
                 if (new := np.logaddexp.reduce(weights)) + rng.exponential() > excess:
-                    beliefs = Beliefs(
-                        self.design, surrogate.engine, Component(thetas[candidate], given)
-                    )
-                    current, excess = candidate, new
-                    state = current, beliefs.draws(rng)[0, self.wanted], solution.pointwise[results]
-            if first >= BURN * self.thin:
-                kept.append(state)
+                    current, excess, pointwise = candidate, new, solution.pointwise[results]
+                    component = Component(thetas[current], given)
+                    beliefs = Beliefs(self.design, surrogate.engine, component)
+            if first >= BURN * self.thin:  # the abilities are drawn afresh even after a rejection
+                kept.append((current, beliefs.draws(rng)[0, self.wanted], pointwise))
         index, *drawn = map(np.array, zip(*kept, strict=True))
         return Chain(u[index], thetas[index], np.diff(index, prepend=-1) != 0, log_w, *drawn)
 

@@ -91,7 +91,7 @@ def _paths(
 
     problem, log_w, index = base.problem(theta), np.zeros(count), np.arange(count)
     if engine.simulates:
-        passes, seed = joint.allocate(problem), int(rng.integers(2**62))
+        passes, seed = joint.allocate(problem, False), int(rng.integers(2**62))
         engine.solve(problem, sites, np.inf, passes)
 
         def weigh(index: Ints, z: Floats = NO_DRAWS) -> Floats:
