@@ -99,6 +99,7 @@ def several_seasons() -> dict[str, Variant]:
         return Variant(dtm.model("dynamic", **options), base | truth, seasons(6, promoted), 100)
 
     shots = {"shots_home": 2.0, "shots_loading": 5.0, "shots_noise": 4.0}
+    xg = {"xg_home": 0.2, "xg_loading": 0.8, "xg_noise": 0.7}
     return {
         "home-drift": variant({"sigma_drift": 0.2, "gamma_drift": 0.97}, home_drift=True),
         "eras": variant({"draw_2000": 0.6}, eras=True),
@@ -111,6 +112,11 @@ def several_seasons() -> dict[str, Variant]:
             measurements="shots",
             measurement_bias=True,
             match_effect=True,
+        ),
+        "shared-bias": variant(
+            shots | xg | {"sigma_shots": 2.0, "gamma_shots": 0.97, "xg_bias": 0.15},
+            measurements=["shots", "xg"],
+            measurement_bias="shared",
         ),
     }
 

@@ -13,7 +13,7 @@ _PAPER = {"home_drift": False, "eras": False}
 _FOOTBALL = {"outcome": "margin", "draws": True, "newcomers": True}
 _SHOTS = {
     "measurements": ("shots", "shots_on_target"),
-    "measurement_bias": True,
+    "measurement_bias": "shared",
     "match_effect": True,
 }
 _EXTENDED = {"states": 9, "tables": "poisson", "tied": True, "promoted": True, "weigh_draws": True}

@@ -67,7 +67,8 @@ class Thurstone(Options, Model):
         Noisy measurements of a match's ability difference, such as ``"shots"`` or ``"odds"``,
         named like covariates. They may be missing, and inform later matches only.
     measurement_bias
-        Let each measurement flatter some teams, by an amount that drifts.
+        Let each measurement flatter some teams, by an amount that drifts. With ``"shared"``, one
+        such amount shows in all of them, as a taste for shooting does in both kinds of shots.
     match_effect
         Let a match's result and its measurements share some of their noise.
 

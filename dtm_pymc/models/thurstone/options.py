@@ -54,7 +54,7 @@ class Options:
     season_break: bool = False
     newcomers: bool = False
     measurements: tuple[str, ...] = ()
-    measurement_bias: bool = False
+    measurement_bias: bool | Literal["shared"] = False
     match_effect: bool = False
 
     def __post_init__(self) -> None:
@@ -69,8 +69,9 @@ class Options:
         require_one_of("link", self.link, ("probit", "logit"))
         require_one_of("time_scales", self.time_scales, (1, 2, 3))
         require_one_of("cap", self.cap, tuple(range(1, MAX_CLASSES + 1)))
-        for name in "team_home", "season_break", "newcomers", "measurement_bias", "match_effect":
+        for name in "team_home", "season_break", "newcomers", "match_effect":
             require_one_of(name, getattr(self, name), (True, False))
+        require_one_of("measurement_bias", self.measurement_bias, (True, False, "shared"))
         for name in "draws", "home_drift", "eras":
             require_one_of(name, getattr(self, name), (True, False, None))
         for wrong, message in self._conflicts():

@@ -129,7 +129,7 @@ class Structure:
 
     def _measurements(self) -> list[Process]:
         """Open a channel for each side measurement, which reads what the result reads."""
-        processes = []
+        processes: list[Process] = []
         for channel, name in enumerate(self.setting.measurements, start=1):
             unit = self.setting.units.get(name, 1.0)
             home = self._add(f"{name}_home", "real", 0.3, unit) if self.setting.venues else ZERO
@@ -138,7 +138,12 @@ class Structure:
             )
             noise = self._add(f"{name}_noise", "positive", -1.5 if name == "odds" else -0.3, unit)
             self.channels.append(Channel(home, noise))
-            if self.options.measurement_bias:
+            if self.options.measurement_bias == "shared" and processes:
+                first = self.setting.units.get(self.setting.measurements[0], 1.0)
+                processes[0].loadings[channel] = self._add(
+                    f"{name}_bias", "real", 0.5, unit / first
+                )
+            elif self.options.measurement_bias:
                 sigma = self._add(f"sigma_{name}", "sd", 0.15, unit)
                 entry = (ZERO, sigma) if self.setting.arrivals else None
                 gamma = self._decay(f"gamma_{name}", 0.5)

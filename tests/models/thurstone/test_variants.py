@@ -30,6 +30,11 @@ VARIANTS = {
     "covariates": (dtm.Thurstone(covariates=["rest", dtm.Lagged("scored", 3)], **PAPER),
                    BASE | {"rest": 0.2, "scored_last_3": 0.3}),
     "eras": (dtm.Thurstone(eras=True), BASE | DRIFT | {"draw_2000": 0.7}),
+    "shared-bias": (
+        dtm.Thurstone(measurements=["shots", "xg"], measurement_bias="shared", **PAPER),
+        BASE | SHOTS | {"sigma_shots": 2.0, "gamma_shots": 0.9, "xg_home": 0.2, "xg_loading": 0.8,
+                        "xg_noise": 0.6, "xg_bias": 0.15},
+    ),
     "everything": (
         dtm.Thurstone(time_scales=2, season_break=True, newcomers=True, measurements="shots",
                       measurement_bias=True, match_effect=True),
@@ -171,6 +176,28 @@ def test_all_options_together_match_a_dense_covariance():
     cuts = np.array([-np.inf, -p["draw"], p["draw"], np.inf])
     k = np.sign(frame["home_score"] - frame["away_score"]).to_numpy(int) + 1
     lower, upper = (np.column_stack([cuts[i], frame["shots"]]).ravel() for i in (k, k + 1))
+    log_w = model.log_likelihood(matches, p, tilt=False, draws=6).log_weights
+    np.testing.assert_allclose(log_w, cholesky_ghk(mean, covariance, lower, upper, 0, 6))
+
+
+def test_a_shared_bias_matches_a_dense_covariance():
+    model, p = VARIANTS["shared-bias"]
+    matches = model.simulate(schedule(seasons=1, size=5), p, seed=0)
+    frame = matches.played.frame
+    t, venue = frame["time"].to_numpy(), ~frame["neutral"].to_numpy()
+    home, away = (frame[side].to_numpy(str)[:, None] == matches.teams for side in ("home", "away"))
+    x, lag = 1.0 * home - away, np.abs(t[:, None] - t)
+    covariance = np.kron(np.eye(len(t)), np.diag([1, p["shots_noise"], p["xg_noise"]]) ** 2)
+    for name, loading in (
+        ("", [1, p["shots_loading"], p["xg_loading"]]),
+        ("_shots", [0, 1, p["xg_bias"]]),
+    ):
+        process = x @ x.T * p[f"sigma{name}"] ** 2 * p[f"gamma{name}"] ** lag
+        covariance += np.kron(process, np.outer(loading, loading))
+    mean = np.kron(venue, [p["home"], p["shots_home"], p["xg_home"]])
+    cuts = np.array([-np.inf, -p["draw"], p["draw"], np.inf])
+    k = np.sign(frame["home_score"] - frame["away_score"]).to_numpy(int) + 1
+    lower, upper = (np.column_stack([cuts[i], frame[["shots", "xg"]]]).ravel() for i in (k, k + 1))
     log_w = model.log_likelihood(matches, p, tilt=False, draws=6).log_weights
     np.testing.assert_allclose(log_w, cholesky_ghk(mean, covariance, lower, upper, 0, 6))
 
