@@ -24,7 +24,7 @@ TRUE = {"true", "t", "yes", "y", "1", "x", "wahr", "vrai", "vero", "verdadero", 
 FALSE = {"false", "f", "no", "n", "0", "falsch", "faux", "falso", "nein", "non"}
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
-_NOT_ALNUM = re.compile(r"[\W_]+")
+_NOT_ALNUM = re.compile(r"[^\w\n]|_")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d+)?") for mark in ",."}
 
 
@@ -41,7 +41,12 @@ def text(value: Any) -> str:
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """A name without case, accents, spaces or punctuation."""
-    return _NOT_ALNUM.sub("", unicodedata.normalize("NFKD", name).casefold())
+    return keys(name).replace("\n", "")
+
+
+def keys(lines: str) -> str:
+    """The `key` of every line at once, which for thousands of names is much quicker."""
+    return _NOT_ALNUM.sub("", unicodedata.normalize("NFKD", lines).casefold())
 
 
 def is_missing(cell: str) -> bool:

@@ -255,9 +255,6 @@ def _find_by_content(table: pd.DataFrame, layout: Layout) -> None:
             if options:
                 roles[role] = options[0]
 
-    if "score" in roles and holds(table[roles["score"]], _POINTS.index):
-        roles.setdefault("outcome", roles.pop("score"))  # as in chess, the first side's points
-
     claim("year", usual.YEAR, str)
     parts = find.listed_pair(_free(table, roles), [("month", "day")])
     if parts and "year" in roles and "date" not in roles:

@@ -160,7 +160,7 @@ def assemble(rows: pd.DataFrame, roster: Roster, when: Schedule, clock: Clock, l
     }
     if clock == "none" and len(rows) and np.ptp(when.season):  # seasons may not share a time
         columns |= {"season": np.full(len(rows), when.season.max()), "season_given": when.season}
-    frame = pd.DataFrame(columns)
+    frame = pd.DataFrame(columns, copy=False).copy()  # the constructor's own copy makes two
     return Matches(frame, clock, log.notes, log.columns, dict(log.set_aside), log.dayfirst)
 
 

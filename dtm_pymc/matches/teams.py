@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.matches.cells import distinct, is_missing, key
+from dtm_pymc.matches import cells
+from dtm_pymc.matches.cells import distinct, is_missing
 from dtm_pymc.matches.log import Log, listing, place
 
 _AFFIXES = re.compile(r"(?i)\b(a?fc|cf|sc|ac|the)\b")
@@ -114,7 +115,8 @@ def _by_id(roster: Roster, rows: pd.DataFrame, log: Log, known: pd.DataFrame | N
 
 def note_look_alikes(roster: Roster, time: NDArray[np.float64], log: Log) -> None:
     """Point out similar names that never meet, and in a league never play at the same time."""
-    keys = [key(_AFFIXES.sub("", name)) or name for name in roster.names]
+    bare = cells.keys(_AFFIXES.sub("", "\n".join(roster.names))).split("\n")
+    keys = [key or name for key, name in zip(bare, roster.names, strict=True)]
     repeated = {spelled for spelled, count in Counter(keys).items() if count > 1}
     twins = defaultdict(list)
     for code in compress(range(len(keys)), map(repeated.__contains__, keys)):
