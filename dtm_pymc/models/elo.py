@@ -16,7 +16,7 @@ from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.base import Model
 from dtm_pymc.models.rated import SUMMARY, RatedFit, draws_exist, forecast_table, latest, sides_of
-from dtm_pymc.models.schedule import group_notes, results_of
+from dtm_pymc.models.schedule import group_notes, regrouped, results_of
 
 POINTS = {"home": 1.0, "draw": 0.5, "away": 0.0}
 
@@ -110,7 +110,8 @@ class EloFit(RatedFit):
         return self.estimates.copy()
 
     def update(self, results: Source) -> Self:
-        return replace(self, matches=self.matches.extend(results))
+        matches = self.matches.extend(results)
+        return replace(self, matches=matches, notes=regrouped(self.notes, matches))
 
     def walk(self, later: Source) -> pd.DataFrame:
         later = self._later(later)

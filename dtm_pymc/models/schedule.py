@@ -16,6 +16,7 @@ from dtm_pymc.matches.cells import positions
 
 USUAL_CELLS, USUAL_NUMBERS = 2_000_000, 100_000_000  # by default, times are thinned to these
 MAX_CELLS, MAX_NUMBERS = 20_000_000, 250_000_000  # teams x times; and that times the draws
+_APART = "groups never meet, so the gap between them is not measured"
 
 
 def results_of(matches: Matches) -> Matches:
@@ -151,4 +152,10 @@ def group_notes(teams: list[str], home: np.ndarray, away: np.ndarray) -> tuple[s
         ", ".join(teams[i] for i in g[:6]) + (f" and {len(g) - 6} more" if len(g) > 6 else "")
         for g in groups[:10]
     )
-    return (f"{len(groups)} groups never meet, so the gap between them is not measured: {listed}.",)
+    return (f"{len(groups)} {_APART}: {listed}.",)
+
+
+def regrouped(notes: tuple[str, ...], matches: Matches) -> tuple[str, ...]:
+    """An earlier fit's notes, with the one on groups brought up to ``matches``."""
+    home, away = (positions(matches.played.frame[side], matches.teams) for side in ("home", "away"))
+    return *(note for note in notes if _APART not in note), *group_notes(matches.teams, home, away)

@@ -170,3 +170,10 @@ def test_the_premier_league_protocol_reaches_its_marks(real_data):
     assert scores["log_loss"]["elo"] == pytest.approx(0.966, abs=0.002)
     assert scores["log_loss"]["mrf"] <= 0.985
     assert scores["log_loss"]["mrf-extended"] <= 0.972
+
+
+@pytest.mark.parametrize("name", ["elo", "mrf", "dynamic"])
+def test_an_update_renews_the_note_on_groups(name, season):
+    early = dtm.model(name, **OPTIONS.get(name, {})).fit(season.query("round == 1"))
+    assert any("never meet" in note for note in early.notes)
+    assert not any("never meet" in note for note in early.update(season.query("round > 1")).notes)

@@ -17,7 +17,7 @@ from dtm_pymc.models.mrf.parameters import Parameters, Priors
 from dtm_pymc.models.mrf.scores import Scorer, fit_draw_weight, fit_overflow
 from dtm_pymc.models.mrf.tracking import Tracker
 from dtm_pymc.models.rated import SUMMARY, RatedFit, draws_exist, forecast_table
-from dtm_pymc.models.schedule import group_notes, results_of, season_at
+from dtm_pymc.models.schedule import group_notes, regrouped, results_of, season_at
 
 if TYPE_CHECKING:
     from dtm_pymc.models.mrf.model import MarkovField
@@ -164,7 +164,8 @@ class FieldFit(RatedFit):
         matches = self.matches.extend(results)
         network = Network.of(self.model, matches, self._network.cap)
         messages = learn(network, self.priors, self.parameters, self.messages, 0).messages
-        return replace(self, matches=matches, messages=messages)
+        notes = regrouped(self.notes, matches)
+        return replace(self, matches=matches, notes=notes, messages=messages)
 
     def refit(self, matches: Source) -> "FieldFit":
         """Carry EM on from this fit, or search afresh once the history has grown by half."""

@@ -72,7 +72,8 @@ class Space:
         value = np.where(self.real, u, np.abs(u))
         np.exp(u, out=value, where=self.positive)
         value *= self.unit
-        np.exp(-u * u / self.unit, out=value, where=self.correlation)
+        # A correlation stays above 0, so that it can be handed back as a fixed value.
+        np.exp(-np.minimum(u * u / self.unit, 690), out=value, where=self.correlation)
         if self.ability.any():
             value[..., self.ability] -= value[..., self.ability].mean(axis=-1, keepdims=True)
         return value
