@@ -63,7 +63,8 @@ def has_measurement(frame: pd.DataFrame, name: str) -> bool:
 
 def measurement(frame: pd.DataFrame, name: str) -> Floats:
     """A side measurement of each match, NaN where it is missing."""
-    values = _difference(frame, name)
+    priced = name == "odds" and name not in frame  # never home_odds minus away_odds
+    values = None if priced else _difference(frame, name)
     if values is None:  # the last prices before a match know the most
         closing = _priced_gap(frame, f"closing_{name}")
         values = np.where(np.isfinite(closing), closing, _priced_gap(frame, name))

@@ -250,3 +250,14 @@ def test_latent_pymc_model_has_a_gradient(case):
     graph = model.to_pymc(matches)
     gradient = graph.compile_dlogp(mode="FAST_COMPILE")(graph.initial_point())
     assert np.isfinite(gradient).all()
+
+
+@pytest.mark.parametrize(
+    "headings", ["home_odds draw_odds away_odds", "HomeOdds DrawOdds AwayOdds"]
+)
+def test_odds_are_read_as_prices_whatever_their_headings(headings):
+    from dtm_pymc.models.thurstone.columns import measurement
+
+    names = ["home", "away", "score", *headings.split()]
+    frame = dtm.read_matches(pd.DataFrame([("A", "B", "1-0", 1.9, 3.8, 3.8)], columns=names)).frame
+    assert measurement(frame, "odds") == pytest.approx([0.67449 / 2], abs=1e-5)
