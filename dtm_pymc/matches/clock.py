@@ -108,6 +108,9 @@ def _seasons(rows: pd.DataFrame, when: Schedule, teams: NDArray[np.intp], log: L
     season = np.full(len(rows), np.nan)
     if known.any() and (known | ~when.dated).all():
         season[known] = seasons.from_labels(rows["season"][known], when.days[known])
+        lag = seasons.label_numbers(rows["season"][known]) - season[known]
+        if np.ptp(lag) == 0 and "time" not in log.columns:  # our own frames' may be guesses
+            log.season_lag = int(lag[0])
     elif when.dated.all():
         return seasons.from_dates(when.days, teams)
     elif when.dated.any():

@@ -49,6 +49,8 @@ class Matches:
         How many rows were left out, by reason.
     dayfirst
         Whether dates had the day first, if that was in question.
+    season_lag
+        What a season's label exceeds its number by, if the table had such labels.
     lineage
         A token shared by matches whose times, seasons and names are known to agree.
     """
@@ -59,6 +61,7 @@ class Matches:
     columns: dict[str, str] = field(default_factory=dict)
     set_aside: dict[str, int] = field(default_factory=dict)
     dayfirst: bool | None = None
+    season_lag: int | None = None
     lineage: str = field(default_factory=lambda: uuid4().hex)
 
     def __len__(self) -> int:
@@ -154,7 +157,7 @@ class Matches:
         """
         from dtm_pymc.matches.join import extend
 
-        return extend(self, self.align(source))
+        return extend(self, source)
 
     def time_of(self, when: Any) -> float:
         """The ``time`` of a date (as text or a timestamp) or of a round, counted across seasons."""

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import seasons
 from dtm_pymc.matches.clock import Schedule, count_on, place_untimed
+from dtm_pymc.matches.continuation import as_labelled, continued, with_opening_days
 from dtm_pymc.matches.history import Matches, Source
 from dtm_pymc.matches.log import Log
 from dtm_pymc.matches.read import assemble, gather, stack
 from dtm_pymc.matches.rows import Options
-from dtm_pymc.matches.seasons import Integers
-from dtm_pymc.matches.teams import Roster, identify, roster_of
+from dtm_pymc.matches.teams import identify
 
 type Mask = NDArray[np.bool_]
 
@@ -34,7 +34,11 @@ def align(history: Matches, source: Source) -> Matches:
     if history.clock == "none" or not len(rows):
         new.season, new.time = np.full(len(rows), old.season.max()), np.zeros(len(rows))
     else:
-        new.season = _seasons(history, old, rows, new, roster)
+        new.season = continued(history, old, rows, new, roster)
+        if history.season_lag is not None and "time" not in log.columns:
+            new.season = as_labelled(
+                old, new, seasons.label_numbers(rows["season"]) - history.season_lag
+            )
         new.time = new.weeks if history.clock == "date" else _counted_on(old, new)
         if np.isnan(new.time).any():
             both = old + new
@@ -49,64 +53,9 @@ def _counted_on(old: Schedule, new: Schedule) -> NDArray[np.float64]:
     return count_on(both.rounds, both.season, offsets)[len(old.time) :]
 
 
-def _seasons(
-    history: Matches, old: Schedule, rows: pd.DataFrame, new: Schedule, roster: Roster
-) -> Integers:
-    """By date where both have dates, else by label, else by where the rounds restart."""
-    known = roster_of(history.frame)
-    position = {name: code for code, name in enumerate(dict.fromkeys(known.names + roster.names))}
-    teams = np.array([position[name] for name in roster.names])[roster.codes]
-    season = _by_rounds(old, known.codes, new, teams)
-
-    labels = np.array([seasons.label_number(str(label)) for label in rows["season"].unique()])
-    numbers = labels[pd.factorize(rows["season"], use_na_sentinel=False)[0]]
-    # A table read alone, with neither dates nor seasons, says 0; that is no label of ours.
-    labelled = (np.abs(numbers - old.current_season) < 200) & (numbers != 0)
-    season[labelled] = numbers[labelled]
-
-    if new.dated.any() and old.dated.any():
-        both = np.hstack([known.codes[:, old.dated], teams[:, new.dated]])
-        season[new.dated] = _by_dates(old, new.days[new.dated], both)
-    return season
-
-
-def _by_dates(old: Schedule, days: NDArray[np.datetime64], teams: NDArray[np.intp]) -> Integers:
-    """Number all the dates afresh, and count on from the history's own nearest day."""
-    known, first = np.unique(old.days[old.dated], return_index=True)
-    fresh = seasons.from_dates(np.concatenate([old.days[old.dated], days]), teams)
-    own, theirs, wanted = old.season[old.dated][first], fresh[first], fresh[-len(days) :]
-    before = np.maximum(np.searchsorted(known, days, side="right") - 1, 0)
-    after = np.minimum(before + 1, len(known) - 1)
-    season = own[before] + wanted - theirs[before]
-    return np.where(days < known[-1], np.minimum(season, own[after]), season)
-
-
-def _by_rounds(
-    old: Schedule, old_teams: NDArray[np.intp], new: Schedule, teams: NDArray[np.intp]
-) -> Integers:
-    """Go on from the season that has these pairings, or else from the current one.
-
-    The first round coming again with other pairings starts the next season.
-    """
-    season = seasons.from_rounds(new.rounds, teams)
-    if np.isnan(new.rounds).all():
-        return old.current_season + season
-    first = set(zip(new.rounds[season == 0].tolist(), *teams[:, season == 0].tolist(), strict=True))
-    listed = [slot in first for slot in zip(old.rounds.tolist(), *old_teams.tolist(), strict=True)]
-    numbers, counts = np.unique(old.season[listed], return_counts=True)
-    inside = old.season == old.current_season
-    found = numbers[2 * counts > min(len(first), int(inside.sum()))]
-    if len(found):
-        return (found[0] if season.any() else found[-1]) + season
-    opening = np.fmin.reduce(old.rounds[inside])
-    moved_on = (old.rounds[inside & old.played] > opening).any()
-    again = teams[:, (new.rounds == opening) & (season == 0)]
-    restarts = moved_on and np.isin(again, old_teams[:, inside & (old.rounds == opening)]).any()
-    return old.current_season + int(restarts) + season
-
-
-def extend(history: Matches, further: Matches) -> Matches:
-    """See `Matches.extend`. ``further`` is already aligned."""
+def extend(history: Matches, source: Source) -> Matches:
+    """See `Matches.extend`."""
+    further = history.align(source)
     if not len(further):
         return history
     old, new = history.frame, further.frame
@@ -132,7 +81,18 @@ def extend(history: Matches, further: Matches) -> Matches:
         fixtures, taken = _pair_off(old, ~results & ~replaced, new, waiting, columns)
         replaced, waiting = replaced | fixtures, waiting & ~taken
     frame = stack([old[~replaced] if replaced.any() else old, new[~known] if known.any() else new])
-    return replace(history, frame=frame.reset_index(drop=True), notes=(*history.notes, *notes))
+    frame = frame.reset_index(drop=True)
+    if history.clock == "date" and further is not source:
+        if history.season_lag is None:
+            frame = with_opening_days(frame, int(old["season"].max()))
+        given = frame["season"].to_numpy()
+        parted = seasons.without_overlap(given, frame["time"].to_numpy())
+        if (moved := parted != given).any():
+            notes.append(
+                f"{_first(frame, moved)} is dated within another season, and counts there."
+            )
+            frame = frame.assign(season=parted)
+    return replace(history, frame=frame, notes=(*history.notes, *notes))
 
 
 def _corrected(old: pd.DataFrame, among: Mask, new: pd.DataFrame, wanted: Mask, agree: int) -> Mask:

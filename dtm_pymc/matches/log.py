@@ -20,6 +20,7 @@ class Log:
     columns: dict[str, str] = field(default_factory=dict)
     set_aside: Counter[str] = field(default_factory=Counter)
     dayfirst: bool | None = None
+    season_lag: int | None = None
     _remarks: dict[str, tuple[str, int]] = field(default_factory=dict)
     _prefix: str = ""
 

@@ -161,7 +161,8 @@ def assemble(rows: pd.DataFrame, roster: Roster, when: Schedule, clock: Clock, l
     if clock == "none" and len(rows) and np.ptp(when.season):  # seasons may not share a time
         columns |= {"season": np.full(len(rows), when.season.max()), "season_given": when.season}
     frame = pd.DataFrame(columns, copy=False).copy()  # the constructor's own copy makes two
-    return Matches(frame, clock, log.notes, log.columns, dict(log.set_aside), log.dayfirst)
+    facts = log.notes, log.columns, dict(log.set_aside), log.dayfirst, log.season_lag
+    return Matches(frame, clock, *facts)
 
 
 def _check_repeats(rows: pd.DataFrame, roster: Roster, when: Schedule, log: Log) -> None:

@@ -51,7 +51,7 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
     roles = layout.roles
     results = read_results(table, layout, log)
     days = _dates(table, roles, options, log)
-    rounds, season = _rounds(table, roles, days, log), _season(table, roles, days)
+    rounds, season = _rounds(table, roles, days, log), _season(table, roles, days, options)
     neutral, reverse = _venues(table, layout, options.all_neutral)
     own_time = cells.plain_numbers(table["time"]) if "time" in roles else None
     columns = {
@@ -163,12 +163,13 @@ def _rounds(table: pd.DataFrame, roles: dict[str, str], days: Days, log: Log) ->
     return np.full(len(table), np.nan)
 
 
-def _season(table: pd.DataFrame, roles: dict[str, str], days: Days) -> Any:
+def _season(table: pd.DataFrame, roles: dict[str, str], days: Days, options: Options) -> Any:
     """The seasons as written. A year column is one, unless it only repeats the date's year."""
     if (year := roles.pop("year", None)) and "season" not in roles and "day" not in roles:
         numbers, dated = cells.plain_numbers(table[year]), ~np.isnat(days)
         years = days[dated].astype("datetime64[Y]").astype(int) + 1970
-        if numbers is None or not dated.any() or (numbers[dated] != years).any():
+        differs = numbers is None or not dated.any() or (numbers[dated] != years).any()
+        if differs or options.hints.get("season") == year:
             roles["season"] = year
     if "season" not in roles:
         return np.nan

@@ -132,6 +132,12 @@ def label_number(label: str) -> float:
     return float(found[0]) if found else np.nan
 
 
+def label_numbers(labels: pd.Series) -> Floats:
+    """The `label_number` of each row."""
+    codes, spellings = pd.factorize(labels, use_na_sentinel=False)
+    return np.array([label_number(str(label)) for label in spellings])[codes]
+
+
 def from_labels(labels: pd.Series, days: Days) -> Integers:
     """Seasons from their labels, none missing: starting years if every season has a date."""
     codes, spellings = pd.factorize(labels.array)

@@ -178,3 +178,51 @@ def test_importing_is_light():
     heavy = "{'xarray', 'pooch', 'numba', 'scipy', 'charset_normalizer'}"
     code = f"import sys, dtm_pymc.matches; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def daily(history, rows):
+    for _, day in rows.groupby("date"):
+        history = history.extend(day)
+    return history
+
+
+@pytest.mark.parametrize("label", [None, "season", "ends", "year"])
+def test_a_season_fed_in_day_by_day_after_a_short_break(label):
+    """In 1989 the break was six weeks long, and no newcomer played on the opening day."""
+    whole = dtm.example("bundesliga").frame.query("1988 <= season <= 1989").sort_values("date")
+    whole = whole.reset_index(drop=True)[:350]
+    table = whole[[*RESULT, "date"]]
+    if label:
+        table = table.assign(
+            **{label.replace("ends", "season"): whole["season"] + (label == "ends")}
+        )
+    history = dtm.read_matches(table[:306])
+    assert daily(history, table[306:]).frame["season"].tolist() == whole["season"].tolist()
+    if label:
+        assert history.align(table[306:307]).frame["season"].item() == 1989
+
+
+@pytest.mark.parametrize(("cut", "end"), [(297, 342), (309, 612), (306, 315)])
+@pytest.mark.parametrize("year", [1970, 1985, 2000])
+def test_rounds_alone_across_a_change_of_season(year, cut, end):
+    frame = dtm.example("bundesliga").frame.query(f"{year} <= season <= {year + 1}")
+    table = frame.sort_values(["season", "round"])[[*RESULT, "round"]][:end]
+    extended = dtm.read_matches(table[:cut]).extend(table[cut:])
+    assert_frame_equal(extended.frame, dtm.read_matches(table).frame)
+
+
+def test_one_result_is_not_taken_for_an_earlier_season_with_that_pairing():
+    frame = dtm.example("bundesliga").frame.query("season >= 2000")
+    table = frame.sort_values(["season", "round"])[[*RESULT, "round"]].reset_index(drop=True)
+    seen_before = np.flatnonzero(table.duplicated(["home", "away", "round"]))[-1]
+    extended = dtm.read_matches(table[:seen_before]).extend(table[seen_before:][:1])
+    assert_frame_equal(extended.frame, dtm.read_matches(table[: seen_before + 1]).frame)
+
+
+def test_a_misdated_match_does_not_hold_back_the_next_season():
+    frame = dtm.example("bundesliga").frame.query("2006 <= season <= 2007").sort_values("date")
+    table = frame[[*RESULT, "date", "season"]].reset_index(drop=True)[:396]
+    table.loc[30, "date"] = pd.Timestamp("2007-09-03")
+    extended = dtm.read_matches(table[:306]).extend(table[306:])
+    assert_frame_equal(extended.frame, dtm.read_matches(table).frame)
+    assert any("within another season" in note for note in extended.notes)

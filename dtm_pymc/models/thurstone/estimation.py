@@ -149,10 +149,19 @@ def maximise(
     objective.priors = priors = priors & free
     summit = climb(objective, start, free, guess)
     if (collapsed := _collapsed(design, summit.u) & free).any():
-        free, start = free & ~collapsed, np.where(collapsed, 0.0, start)
-        summit = climb(objective, start, free)
+        # A prior is enough to keep a noise off zero, unless the likelihood is unbounded there.
+        objective.priors = priors = priors | collapsed
+        summit = climb(objective, np.where(collapsed, space.start, start), free)
         names = ", ".join(np.array(space.names)[collapsed])
-        notes.append(f"Too few results to estimate {names}, which is held at their typical size.")
+        if _collapsed(design, summit.u)[collapsed].any():
+            objective.priors = priors = priors & ~collapsed
+            free, start = free & ~collapsed, np.where(collapsed, 0.0, start)
+            summit = climb(objective, start, free)
+            notes.append(
+                f"Too few results to estimate {names}, which is held at their typical size."
+            )
+        else:
+            notes.append(f"These results do not pin down {names}, {_PENALISED}.")
     summit, unbounded = _higher_mode(objective, summit, free)
     maximum, top = summit.value - float(space.penalty(summit.u)[0] @ priors), summit.value
 

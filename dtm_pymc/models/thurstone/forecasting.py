@@ -49,17 +49,19 @@ class Outlook(NamedTuple):
     def moments(self, component: Component) -> tuple[Floats, Floats]:
         """The mean and variance of each fixture's expected ``z``."""
         mean, var = Beliefs(self.design, self.engine, component).filtered()
-        return mean[self.places], var[self.places] + self._unrated(component.theta)
+        return mean[self.places], var[self.places] + (self.unrated(component.theta) ** 2).sum(1)
 
-    def _unrated(self, theta: Floats) -> Floats | float:
-        """The variance that teams without a fixed ability add: that of the others' abilities."""
+    def unrated(self, theta: Floats) -> Floats:
+        """What teams without a fixed ability add, as loadings shaped (fixtures, such teams).
+
+        Each is taken to be drawn from the spread of the others' abilities.
+        """
         structure, rows = self.design.structure, self.design.rows
         if not structure.fixed_abilities:
-            return 0.0
-        unrated = ~self.design.teams.isin(structure.setting.fixed_teams) * 1.0
-        return (unrated[rows.home] + unrated[rows.away])[self.places] * theta[
-            structure.space.ability
-        ].var()
+            return np.zeros((len(self.places), 0))
+        teams = np.flatnonzero(~self.design.teams.isin(structure.setting.fixed_teams))
+        home, away = (side[self.places, None] == teams for side in (rows.home, rows.away))
+        return (1.0 * home - away) * theta[structure.space.ability].std()
 
     def noise(self, theta: Floats) -> Floats:
         structure = self.design.structure
@@ -136,7 +138,9 @@ def margins(
     pick, parts = eye_array(len(design.rows.time), format="csr")[places], []
     for component in components:
         beliefs, each = Beliefs(design, outlook.engine, component), -(-draws // len(components))
-        z = normal_draws(outlook.moments(component)[0], beliefs.covariance(pick, pick), each, rng)
+        unrated = outlook.unrated(component.theta)
+        covariance = beliefs.covariance(pick, pick) + unrated @ unrated.T
+        z = normal_draws(outlook.moments(component)[0], covariance, each, rng)
         z += np.sqrt(outlook.noise(component.theta)) * outlook.engine.errors(rng, z.shape)
         margin = structure.classes[(z[..., None] > outlook.cuts(component.theta)).sum(axis=-1)]
         parts.append(

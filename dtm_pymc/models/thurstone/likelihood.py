@@ -15,7 +15,6 @@ from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import Joint, Solution, blank_sites
 from dtm_pymc.models.thurstone.options import require_count
-from dtm_pymc.models.thurstone.parameters import FASTEST
 from dtm_pymc.models.weights import effective_size, pareto_k
 
 
@@ -86,13 +85,9 @@ class Approximate:
         if self.priors.any():
             penalty, slope = self.space.penalty(u)
             value, gradient = value + float(penalty @ self.priors), gradient + slope * self.priors
-        if (i := self.space.index.get("gamma_drift")) is not None and abs(u[i]) > FASTEST:
-            # Drift must be slow. Otherwise it often turns into noise shared by one day's matches.
-            excess = u[i] - np.sign(u[i]) * FASTEST
-            value, gradient = (
-                value - 5 * excess**2,
-                gradient - 10 * excess * (np.arange(len(u)) == i),
-            )
+        if (np.abs(u) > self.space.reach).any():
+            excess = u - np.clip(u, -self.space.reach, self.space.reach)
+            value, gradient = value - 5 * float(excess @ excess), gradient - 10 * excess
         if self.space.ability.any():  # the data say nothing about the sum, so pin it
             total = u @ self.space.ability
             value, gradient = value - total**2 / 2, gradient - total * self.space.ability

@@ -32,6 +32,7 @@ class Parameter(NamedTuple):
     kind: Literal["real", "positive", "sd", "correlation"]
     start: float  # in u
     unit: float = 1.0
+    reach: float = np.inf  # the size of u at which a fit meets a soft wall
 
     @property
     def label(self) -> str:
@@ -61,6 +62,7 @@ class Space:
             raise InputError(f"Two parameters would be called {twice!r}; rename that column.")
         self.start = np.array([p.start for p in parameters], dtype=float)
         self.unit = np.array([p.unit for p in parameters], dtype=float)
+        self.reach = np.array([p.reach for p in parameters], dtype=float)
         kinds = np.array([p.kind for p in parameters], dtype=str)
         self.real, self.positive = kinds == "real", kinds == "positive"
         self.sd, self.correlation = kinds == "sd", kinds == "correlation"
@@ -129,7 +131,7 @@ class Space:
 
     def valid(self, name: str, values: Floats) -> Floats:
         """``values``, if the parameter can take them all."""
-        _, kind, _, unit = self.parameters[self.index[name]]
+        _, kind, _, unit, _ = self.parameters[self.index[name]]
         most = 1.0 if kind == "correlation" else 1e6 * unit
         least = {"real": -most, "sd": 0.0}.get(kind, 1e-300)
         if (wrong := ~((least <= values) & (values <= most))).any():

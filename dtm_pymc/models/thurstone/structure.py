@@ -6,7 +6,7 @@ import numpy as np
 
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.models.thurstone.options import Options
-from dtm_pymc.models.thurstone.parameters import Parameter, Space
+from dtm_pymc.models.thurstone.parameters import FASTEST, Parameter, Space
 from dtm_pymc.models.thurstone.setting import Setting
 
 # These follow the parameters in every vector of values, so that a position can name either.
@@ -73,12 +73,12 @@ class Structure:
         self._parameters.append(Parameter(*fields))  # type: ignore[arg-type]
         return len(self._parameters) - 1
 
-    def _decay(self, name: str, start: float, speed: float = 1.0) -> int:
+    def _decay(self, name: str, start: float, speed: float = 1.0, *, slow: bool = False) -> int:
+        """A ``slow`` process is held back from turning into noise shared by a match or a day."""
         horizon = self.setting.horizon / 2 / speed  # the prior is uniform across half a season
-        start *= (
-            max(1, self.setting.times / 150) ** 0.5
-        )  # a very long season has room for more drift
-        return self._add(name, "correlation", start, horizon) if horizon > 0 else ONE
+        start *= max(1, self.setting.times / 150) ** 0.5  # a very long season has room to drift
+        reach = FASTEST if slow else np.inf
+        return self._add(name, "correlation", start, horizon, reach) if horizon > 0 else ONE
 
     def _cut_parameters(self) -> tuple[list[int], list[int]]:
         """The draw margin of each era, and the width of each class of win but the last."""
@@ -122,9 +122,8 @@ class Structure:
         usual = self.setting.seasons > 1 and options.abilities != "static"
         if self.setting.venues and (usual if options.home_drift is None else options.home_drift):
             sigma = self._add("sigma_drift", "sd", 0.2, self.unit / 2)
-            processes.append(
-                Process("league", self._loadings, sigma, self._decay("gamma_drift", 0.3))
-            )
+            gamma = self._decay("gamma_drift", 0.3, slow=True)
+            processes.append(Process("league", self._loadings, sigma, gamma))
         return processes
 
     def _measurements(self) -> list[Process]:
@@ -139,14 +138,13 @@ class Structure:
             noise = self._add(f"{name}_noise", "positive", -1.5 if name == "odds" else -0.3, unit)
             self.channels.append(Channel(home, noise))
             if self.options.measurement_bias == "shared" and processes:
-                first = self.setting.units.get(self.setting.measurements[0], 1.0)
-                processes[0].loadings[channel] = self._add(
-                    f"{name}_bias", "real", 0.5, unit / first
-                )
+                # Without a wall, this ratio would run away whenever the first has no bias.
+                ratio = unit / self.setting.units.get(self.setting.measurements[0], 1.0)
+                processes[0].loadings[channel] = self._add(f"{name}_bias", "real", 0.5, ratio, 2.0)
             elif self.options.measurement_bias:
                 sigma = self._add(f"sigma_{name}", "sd", 0.15, unit)
                 entry = (ZERO, sigma) if self.setting.arrivals else None
-                gamma = self._decay(f"gamma_{name}", 0.5)
+                gamma = self._decay(f"gamma_{name}", 0.5, slow=True)
                 processes.append(Process("team", {channel: ONE}, sigma, gamma, entry=entry))
         return processes
 

@@ -244,3 +244,24 @@ def test_abilities_belong_to_the_estimates_wherever_the_search_went(model, years
     pd.testing.assert_frame_equal(
         *(one.ranking()[["ability", "qse"]].sort_index() for one in (fit, held)), atol=1e-4
     )
+
+
+@pytest.mark.parametrize(("file", "count"), [("E0/2008", 380), ("I1/2014", 266)])
+def test_a_bias_does_not_take_the_place_of_the_noise(real_data, file, count):
+    matches = dtm.read_matches(real_data / f"football-data/{file}.csv").played.select(range(count))
+    biased, plain = (
+        dtm.model("football-shots", measurement_bias=bias).fit(matches)
+        for bias in ("shared", False)
+    )
+    assert biased.maximum > plain.maximum - 0.01
+    name = "shots_on_target_noise"
+    assert biased.parameters[name] == pytest.approx(plain.parameters[name], rel=0.1)
+
+
+def test_simulated_static_matches_allow_for_unrated_teams():
+    history = dtm.example("bundesliga")
+    matches = history.select(history.frame["season"].between(2004, 2005)).until("2005-07-01")
+    fit, draws = dtm.model("static").fit(matches), 20_000
+    p = fit.forecast()["p_home"].to_numpy()
+    wins = (np.asarray(fit.simulate(matches.fixtures, draws=draws)) > 0).mean(axis=0)
+    assert np.abs((wins - p) / np.sqrt(p * (1 - p) / draws)).max() < 4.5

@@ -1,0 +1,108 @@
+"""The seasons of further matches, numbered on from a history's."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dtm_pymc.matches import seasons
+from dtm_pymc.matches.clock import Schedule
+from dtm_pymc.matches.history import Matches
+from dtm_pymc.matches.seasons import Integers
+from dtm_pymc.matches.teams import Roster, roster_of
+
+_BEYOND_CHANCE = 4
+
+
+def continued(
+    history: Matches, old: Schedule, rows: pd.DataFrame, new: Schedule, roster: Roster
+) -> Integers:
+    """By date where both have dates, else by label, else by where the rounds restart."""
+    known = roster_of(history.frame)
+    position = {name: code for code, name in enumerate(dict.fromkeys(known.names + roster.names))}
+    teams = np.array([position[name] for name in roster.names])[roster.codes]
+    season = _by_rounds(old, known.codes, new, teams)
+
+    numbers = seasons.label_numbers(rows["season"])
+    # A table read alone, with neither dates nor seasons, says 0; that is no label of ours.
+    labelled = (np.abs(numbers - old.current_season) < 200) & (numbers != 0)
+    season[labelled] = numbers[labelled]
+
+    if new.dated.any() and old.dated.any():
+        both = np.hstack([known.codes[:, old.dated], teams[:, new.dated]])
+        season[new.dated] = _by_dates(old, new.days[new.dated], both)
+    return season
+
+
+def as_labelled(old: Schedule, new: Schedule, labelled: NDArray[np.float64]) -> Integers:
+    """Labels like the history's own say better than dates can on which day a season opens."""
+    trusted = new.dated & (np.abs(labelled - new.season) <= 1)
+    if not trusted.any():
+        return new.season
+    season = np.r_[old.season, np.where(trusted, labelled, new.season)].astype(np.int64)
+    return seasons.without_overlap(season, (old + new).weeks)[len(old.season) :]
+
+
+def _by_dates(old: Schedule, days: NDArray[np.datetime64], teams: NDArray[np.intp]) -> Integers:
+    """Number all the dates afresh, and count on from the history's own nearest day."""
+    known, first = np.unique(old.days[old.dated], return_index=True)
+    fresh = seasons.from_dates(np.concatenate([old.days[old.dated], days]), teams)
+    own, theirs, wanted = old.season[old.dated][first], fresh[first], fresh[-len(days) :]
+    before = np.maximum(np.searchsorted(known, days, side="right") - 1, 0)
+    after = np.minimum(before + 1, len(known) - 1)
+    season = own[before] + wanted - theirs[before]
+    # The history's last days may have opened a season unnoticed, so go by the middle of its last.
+    middle = (np.searchsorted(own, own[-1]) + len(own) - 1) // 2
+    beyond = np.maximum(season, own[middle] + wanted - theirs[middle])
+    return np.where(days < known[-1], np.minimum(season, own[after]), beyond)
+
+
+def _by_rounds(
+    old: Schedule, old_teams: NDArray[np.intp], new: Schedule, teams: NDArray[np.intp]
+) -> Integers:
+    """Go on from the season that has these pairings, or else from the current one.
+
+    The first round coming again with other pairings starts the next season.
+    """
+    season = seasons.from_rounds(new.rounds, teams)
+    if np.isnan(new.rounds).all():
+        return old.current_season + season
+    first = set(zip(new.rounds[season == 0].tolist(), *teams[:, season == 0].tolist(), strict=True))
+    listed = [slot in first for slot in zip(old.rounds.tolist(), *old_teams.tolist(), strict=True)]
+    numbers, counts = np.unique(old.season[listed], return_counts=True)
+    inside = old.season == old.current_season
+    sizes = np.array([np.count_nonzero(old.season == number) for number in numbers])
+    # One or two pairings often fall in the same round of an earlier season by chance.
+    enough = (numbers >= old.current_season) | (counts >= _BEYOND_CHANCE)
+    found = numbers[enough & (2 * counts > np.minimum(len(first), sizes))]
+    if len(found):
+        return (found[0] if season.any() else found[-1]) + season
+    so_far = np.flatnonzero(inside & old.played)
+    so_far = so_far[np.argsort(old.rounds[so_far], kind="stable")]
+    joined = seasons.from_rounds(
+        np.r_[old.rounds[so_far], new.rounds], np.hstack([old_teams[:, so_far], teams])
+    )[len(so_far) :]
+    if joined.any():  # as one table would be read
+        return old.current_season + joined
+    opening = np.fmin.reduce(old.rounds[inside])
+    moved_on = (old.rounds[inside & old.played] > opening).any()
+    again = teams[:, (new.rounds == opening) & (season == 0)]
+    restarts = moved_on and np.isin(again, old_teams[:, inside & (old.rounds == opening)]).any()
+    return old.current_season + int(restarts) + season
+
+
+def with_opening_days(frame: pd.DataFrame, last: int) -> pd.DataFrame:
+    """Give a new season the first days that were filed under ``last`` before it showed."""
+    when = Schedule.of(frame)
+    ended, opened = (np.flatnonzero(when.dated & (when.season == s)) for s in (last, last + 1))
+    if not (len(ended) and len(opened)):
+        return frame
+    fresh = np.zeros(len(frame), dtype=np.int64)
+    fresh[when.dated] = seasons.from_dates(
+        when.days[when.dated], roster_of(frame).codes[:, when.dated]
+    )
+    early = ended[fresh[ended] == fresh[opened].min()]
+    if 2 * len(early) >= len(ended):  # the dates do not show this change of season at all
+        return frame
+    season = when.season.copy()
+    season[early] += 1
+    return frame.assign(season=season)
