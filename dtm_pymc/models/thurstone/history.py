@@ -81,6 +81,8 @@ class History:
                 "Fitted by expectation propagation factorised by competitor, which approximates "
                 "the likelihood instead of simulating it."
             )
+            if structure.setting.measurements:
+                notes.append('With side measurements it is rough; prefer method="ghk".')
         if unused := [
             m for m in structure.options.measurements if m not in structure.setting.measurements
         ]:
