@@ -34,9 +34,11 @@ def assert_same_moments(one, other, names, limit=4.5):
 @pytest.mark.parametrize("sampler", ["pymc", "nutpie"])
 @pytest.mark.parametrize("marginal", [False, True])
 def test_sample_agrees_with_nuts(league, posterior, marginal, sampler):
+    # A short chain misjudges the Monte Carlo error of some squared ability among the sixty.
+    draws = 1500 if marginal else 4000
     with dtm.Thurstone().to_pymc(league, marginal=marginal):
         idata = pm.sample(
-            700, tune=400, chains=2, cores=1, nuts_sampler=sampler, random_seed=0, quiet=True
+            draws, tune=400, chains=2, cores=1, nuts_sampler=sampler, random_seed=0, quiet=True
         )
     assert_same_moments(posterior.idata, idata, NAMES if marginal else [*NAMES, "ability"])
 
