@@ -6,7 +6,7 @@ holds its row numbers and its name is its heading, which is all that an error ne
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -98,7 +98,7 @@ def spread(texts: Sequence[str], codes: NDArray[np.integer]) -> Any:
     return cells.take(np.where(codes < 0, codes + len(texts), codes)).to_pandas().array
 
 
-def positions(column: pd.Series, names: Sequence[str] | pd.Index) -> NDArray[np.int64]:
+def positions(column: Iterable[str], names: Iterable[str]) -> NDArray[np.int64]:
     """Where each cell is among ``names``, or -1. pandas would make an object of every cell."""
     cells, among = (pa.array(x, pa.large_string()) for x in (column, names))
     return np.asarray(compute.index_in(cells, among).fill_null(-1), dtype=np.int64)

@@ -14,15 +14,19 @@ _BEYOND_CHANCE = 4
 
 
 def continued(
-    history: Matches, old: Schedule, rows: pd.DataFrame, new: Schedule, roster: Roster
+    history: Matches, old: Schedule, rows: pd.DataFrame, new: Schedule, roster: Roster, ours: bool
 ) -> Integers:
-    """By date where both have dates, else by label, else by where the rounds restart."""
+    """By labels like the history's, else by date, else by other labels, else by the rounds.
+
+    The labels of a frame of ``ours`` are numbers already, and may have been guessed.
+    """
     known = roster_of(history.frame)
     position = {name: code for code, name in enumerate(dict.fromkeys(known.names + roster.names))}
     teams = np.array([position[name] for name in roster.names])[roster.codes]
     season = _by_rounds(old, known.codes, new, teams)
 
-    numbers = seasons.label_numbers(rows["season"])
+    lag = None if ours else history.season_lag
+    numbers = seasons.label_numbers(rows["season"]) - (lag or 0)
     # A table read alone, with neither dates nor seasons, says 0; that is no label of ours.
     labelled = (np.abs(numbers - old.current_season) < 200) & (numbers != 0)
     season[labelled] = numbers[labelled]
@@ -30,16 +34,12 @@ def continued(
     if new.dated.any() and old.dated.any():
         both = np.hstack([known.codes[:, old.dated], teams[:, new.dated]])
         season[new.dated] = _by_dates(old, new.days[new.dated], both)
+        # Labels say better than dates can on which day a season opens.
+        if lag is not None and (near := new.dated & (np.abs(numbers - season) <= 1)).any():
+            season[near] = numbers[near]
+            parted = seasons.without_overlap(np.r_[old.season, season], (old + new).weeks)
+            return parted[len(old.season) :]
     return season
-
-
-def as_labelled(old: Schedule, new: Schedule, labelled: NDArray[np.float64]) -> Integers:
-    """Labels like the history's own say better than dates can on which day a season opens."""
-    trusted = new.dated & (np.abs(labelled - new.season) <= 1)
-    if not trusted.any():
-        return new.season
-    season = np.r_[old.season, np.where(trusted, labelled, new.season)].astype(np.int64)
-    return seasons.without_overlap(season, (old + new).weeks)[len(old.season) :]
 
 
 def _by_dates(old: Schedule, days: NDArray[np.datetime64], teams: NDArray[np.intp]) -> Integers:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import seasons
 from dtm_pymc.matches.clock import Schedule, count_on, place_untimed
-from dtm_pymc.matches.continuation import as_labelled, continued, with_opening_days
+from dtm_pymc.matches.continuation import continued, with_opening_days
 from dtm_pymc.matches.history import Matches, Source
 from dtm_pymc.matches.log import Log
 from dtm_pymc.matches.read import assemble, gather, stack
@@ -34,11 +34,7 @@ def align(history: Matches, source: Source) -> Matches:
     if history.clock == "none" or not len(rows):
         new.season, new.time = np.full(len(rows), old.season.max()), np.zeros(len(rows))
     else:
-        new.season = continued(history, old, rows, new, roster)
-        if history.season_lag is not None and "time" not in log.columns:
-            new.season = as_labelled(
-                old, new, seasons.label_numbers(rows["season"]) - history.season_lag
-            )
+        new.season = continued(history, old, rows, new, roster, ours="time" in log.columns)
         new.time = new.weeks if history.clock == "date" else _counted_on(old, new)
         if np.isnan(new.time).any():
             both = old + new

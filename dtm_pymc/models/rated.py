@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source
+from dtm_pymc.matches.cells import positions
 from dtm_pymc.models.base import PROBABILITIES, Fit
 from dtm_pymc.models.schedule import grid_of, presence, ranked, ranking_table
 
@@ -31,7 +32,7 @@ class RatedFit(Fit):
 
     def ranking(self, at: Any = None, *, average: bool = False) -> pd.DataFrame:
         teams, times = ranked(self.matches, at, average)
-        paths = self._paths(positions(self.matches.teams, teams), times, False)
+        paths = self._paths(positions(teams, self.matches.teams), times, False)
         qse = np.nan if average else paths["sd"][:, 0]
         return ranking_table(teams, paths["mean"].mean(axis=1), qse)
 
@@ -39,7 +40,7 @@ class RatedFit(Fit):
         self, teams: Sequence[str] | None = None, times: Any = None, *, filtered: bool = False
     ) -> xr.Dataset:
         teams, times = grid_of(self.matches, teams, times)
-        rows = positions(self.matches.teams, teams)
+        rows = positions(teams, self.matches.teams)
         present = presence(self.matches, times)[rows]
         return xr.Dataset(
             {
@@ -67,14 +68,9 @@ def forecast_table(fixtures: Matches, probabilities: Floats) -> pd.DataFrame:
     return fixtures.frame[["home", "away"]].assign(**chances)
 
 
-def positions(teams: Sequence[str], names: Any) -> Ints:
-    """Where each of ``names`` is in ``teams``, or -1."""
-    return pd.Index(teams).get_indexer(names).astype(np.int64)
-
-
 def sides_of(matches: Matches, teams: Sequence[str]) -> Ints:
     """The positions in ``teams`` of each match's home and away team, shaped (match, 2)."""
-    return np.column_stack([positions(teams, matches.frame[side]) for side in ("home", "away")])
+    return np.column_stack([positions(matches.frame[side], teams) for side in ("home", "away")])
 
 
 def latest(team: Ints, time: Floats, teams: Ints, times: Floats) -> Ints:

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, Source, read_matches
+from dtm_pymc.matches.cells import positions
 
 type Array = NDArray[np.float64]
 
@@ -105,7 +106,7 @@ class League:
     ) -> None:
         frame = season.frame
         self.rules, self.teams = rules, pd.Index(season.teams, name="team")
-        self.home, self.away = (self.teams.get_indexer(frame[side]) for side in ("home", "away"))
+        self.home, self.away = (positions(frame[side], self.teams) for side in ("home", "away"))
         self.deductions = self._deductions(deductions or {})
 
         scores = frame[["home_score", "away_score"]].to_numpy(float)

@@ -226,3 +226,9 @@ def test_a_misdated_match_does_not_hold_back_the_next_season():
     extended = dtm.read_matches(table[:306]).extend(table[306:])
     assert_frame_equal(extended.frame, dtm.read_matches(table).frame)
     assert any("within another season" in note for note in extended.notes)
+
+
+def test_an_undated_fixture_in_a_season_named_for_its_end():
+    frame = dtm.example("bundesliga").frame.query("season >= 2007").sort_values("date")[:400]
+    history = dtm.read_matches(frame[[*RESULT, "date"]].assign(season=frame["season"] + 1))
+    assert history.align(fixture(season=[2009])).frame["season"].item() == 2008

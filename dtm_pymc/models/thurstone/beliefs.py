@@ -101,7 +101,7 @@ class Beliefs:
         """
         problem, (tau, nu), passes, gather = self._forward()
         signal = paths.prior_signals(problem, len(nu), rng)
-        surprise, seen = np.ascontiguousarray(nu - tau * signal), np.flatnonzero(tau > 0)
+        surprise, seen = np.ascontiguousarray(nu - tau * signal), np.flatnonzero(tau)
         surprise[:, seen] -= np.sqrt(tau[seen]) * rng.standard_normal((len(nu), len(seen)))
         signal += paths.respond(problem, tau, passes, surprise)
         return (signal if gather is None else signal @ gather.T) + self.shift
