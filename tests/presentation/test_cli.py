@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -117,3 +118,13 @@ def test_start_up_imports_only_what_it_needs(words, absent):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & absent
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+def test_a_name_outside_the_outputs_encoding_is_printed(tmp_path, as_json):
+    path = tmp_path / "results.csv"
+    path.write_text("home,away,score\nŁódź,Lech,2-1\nLech,Łódź,0-1\n", encoding="utf-8")
+    words = [sys.executable, "-m", "dtm_pymc", "fit", path, *["--json"] * as_json]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    out = subprocess.run(words, env=environment, capture_output=True, text=True, check=True).stdout
+    assert "Łódź" in str(json.loads(out)) if as_json else "\\u0141" in out

@@ -1,5 +1,6 @@
 """The ``dtm`` command."""
 
+import io
 import sys
 
 from dtm_pymc.errors import InputError
@@ -8,6 +9,8 @@ from dtm_pymc.presentation.cli.commands import app
 
 def main() -> None:
     """Run the command. Bad input ends it with one line and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot spell every team's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="dtm")
     except InputError as error:
