@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import dtm_pymc as dtm
-from dtm_pymc.models.thurstone.profile import Z
+from dtm_pymc.models.intervals import Z
 from dtm_pymc.progress import track
 
 

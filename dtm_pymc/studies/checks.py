@@ -8,15 +8,14 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from dtm_pymc.arguments import require_count
 from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches
 from dtm_pymc.models.base import PROBABILITIES, Fit
+from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.rates import Rates
-from dtm_pymc.models.thurstone.fit import ThurstoneFit
-from dtm_pymc.models.thurstone.options import require_count
-from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
-from dtm_pymc.models.thurstone.profile import Z
+from dtm_pymc.models.thurstone import ThurstoneFit, ThurstonePosterior
 from dtm_pymc.studies.diagnostics.labelled import posterior_of
 from dtm_pymc.studies.diagnostics.verdict import diagnose, screen
 from dtm_pymc.studies.scoring import Backtest, score

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, ndtr
 
+from dtm_pymc.arguments import require_one_of
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels import factorised, joint
 from dtm_pymc.kernels.anderson import Anderson
 from dtm_pymc.kernels.jit import Floats, Mask
 from dtm_pymc.kernels.problem import Problem, Score, Sites, zero_score
 from dtm_pymc.models.thurstone.design import Design
-from dtm_pymc.models.thurstone.options import require_one_of
 
 MAX_JOINT_NUMBERS = 250_000_000  # 2 GB of covariance columns
 MAX_FACTORISED_SWEEPS = 1000

@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from dtm_pymc.arguments import require_one_of
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.kernels.problem import Sites
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.matches.state import matches_from_state, matches_state
+from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.thurstone.beliefs import Component
 from dtm_pymc.models.thurstone.engines import Joint, choose_engine
 from dtm_pymc.models.thurstone.estimation import Estimate, boundary_notes, interior, maximise
 from dtm_pymc.models.thurstone.history import History
 from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Simulated
 from dtm_pymc.models.thurstone.newton import at
-from dtm_pymc.models.thurstone.options import require_one_of
-from dtm_pymc.models.thurstone.profile import Profile, Z
+from dtm_pymc.models.thurstone.profile import Profile
 from dtm_pymc.models.thurstone.result import ThurstoneResult, restored
 from dtm_pymc.models.thurstone.simulation import simulate
 from dtm_pymc.models.thurstone.strength import normal_draws

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from dtm_pymc.arguments import require_count
 from dtm_pymc.kernels import ghk
 from dtm_pymc.kernels.jit import Floats, Mask
 from dtm_pymc.kernels.joint import Passes, allocate
@@ -14,7 +15,6 @@ from dtm_pymc.kernels.pathwise import plain_weights_and_score
 from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import Joint, Solution, blank_sites
-from dtm_pymc.models.thurstone.options import require_count
 from dtm_pymc.models.weights import effective_size, pareto_k
 
 

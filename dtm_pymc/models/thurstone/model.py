@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dtm_pymc.arguments import by_name
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.matches import Matches, Source, read_matches
@@ -17,7 +18,7 @@ from dtm_pymc.models.thurstone.engines import choose_engine
 from dtm_pymc.models.thurstone.fit import Request, ThurstoneFit
 from dtm_pymc.models.thurstone.history import History
 from dtm_pymc.models.thurstone.likelihood import Approximate, LogLikelihood, Simulated
-from dtm_pymc.models.thurstone.options import Options, by_name
+from dtm_pymc.models.thurstone.options import Options
 from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
 from dtm_pymc.models.thurstone.priors import Prior
 from dtm_pymc.models.thurstone.setting import setting_of

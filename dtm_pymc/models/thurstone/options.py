@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from dtm_pymc.arguments import require_one_of
 from dtm_pymc.errors import InputError
 
 MAX_CLASSES = 20  # of a win
@@ -116,23 +117,3 @@ class Options:
 def _listed(value: Any) -> tuple[Any, ...]:
     value = value.tolist() if isinstance(value, np.ndarray) else value
     return tuple(value) if isinstance(value, list | tuple | range) else (value,)
-
-
-def require_one_of(name: str, value: Any, allowed: tuple[Any, ...]) -> None:
-    """Refuse an option's value unless it is among those allowed."""
-    plain = value.item() if isinstance(value, np.generic) else value
-    if not any(type(plain) is type(option) and plain == option for option in allowed):
-        raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
-
-
-def require_count(name: str, value: Any, least: int = 1) -> None:
-    """Refuse anything but a whole number of at least ``least``."""
-    if not hasattr(value, "__index__") or not least <= value < 2**63:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-
-
-def by_name(name: str, values: Any) -> dict[str, Any]:
-    """An argument that gives something for each of some parameters, as a dictionary."""
-    if values is not None and not hasattr(values, "items"):
-        raise InputError(f"{name} must be a dictionary by parameter name, not {values!r}.")
-    return {} if values is None else dict(values.items())

@@ -3,11 +3,11 @@
 import numpy as np
 
 from dtm_pymc.kernels.jit import Floats, Mask
+from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.thurstone.likelihood import Approximate
 from dtm_pymc.models.thurstone.newton import Summit, ascend, at, curvature
 from dtm_pymc.models.thurstone.structure import ONE
 
-Z = 1.959964
 FAR = 12.0  # a sigma at which a match's own noise no longer matters
 
 

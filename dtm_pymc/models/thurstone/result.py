@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from dtm_pymc.arguments import require_count, require_one_of
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.matches import Matches, Source
@@ -21,7 +22,6 @@ from dtm_pymc.models.thurstone.beliefs import Component
 from dtm_pymc.models.thurstone.engines import ENGINES, Joint
 from dtm_pymc.models.thurstone.forecasting import Outlook
 from dtm_pymc.models.thurstone.history import History
-from dtm_pymc.models.thurstone.options import require_count, require_one_of
 from dtm_pymc.models.thurstone.quasi import worst_errors
 from dtm_pymc.models.thurstone.setting import Setting
 from dtm_pymc.models.thurstone.strength import Strengths

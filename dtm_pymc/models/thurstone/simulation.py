@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from dtm_pymc.arguments import require_count
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.kernels.paths import prior_signals
 from dtm_pymc.matches import Matches
 from dtm_pymc.models.thurstone import columns
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import ENGINES
-from dtm_pymc.models.thurstone.options import Lagged, require_count
+from dtm_pymc.models.thurstone.options import Lagged
 from dtm_pymc.models.thurstone.rows import by_channel, fixture_rows
 from dtm_pymc.models.thurstone.structure import Structure
 

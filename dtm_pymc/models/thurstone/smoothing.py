@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from dtm_pymc.arguments import require_count, require_one_of
 from dtm_pymc.kernels import ghk, joint
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.kernels.problem import Problem, Sites
@@ -15,7 +16,6 @@ from dtm_pymc.models.thurstone.beliefs import CHUNK, Beliefs, Component
 from dtm_pymc.models.thurstone.design import Design
 from dtm_pymc.models.thurstone.engines import Joint
 from dtm_pymc.models.thurstone.history import Grid, History
-from dtm_pymc.models.thurstone.options import require_count, require_one_of
 from dtm_pymc.models.thurstone.strength import normal_draws
 from dtm_pymc.models.weights import effective_size
 from dtm_pymc.workers import repeatable

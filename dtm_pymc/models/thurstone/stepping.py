@@ -6,6 +6,7 @@ import numpy as np
 import pymc as pm
 import xarray as xr
 
+from dtm_pymc.arguments import require_count
 from dtm_pymc.blocks.metropolis import AbilityMetropolis
 from dtm_pymc.blocks.outcome import Outcome
 from dtm_pymc.blocks.process import AbilityProcess
@@ -13,7 +14,6 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.models.schedule import check_cells
 from dtm_pymc.models.thurstone.beliefs import Component
 from dtm_pymc.models.thurstone.history import Grid, History
-from dtm_pymc.models.thurstone.options import require_count
 from dtm_pymc.models.thurstone.smoothing import Run, tree
 from dtm_pymc.models.thurstone.structure import ONE
 from dtm_pymc.progress import watched

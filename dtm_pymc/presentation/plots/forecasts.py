@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from dtm_pymc.arguments import require_count
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.base import PROBABILITIES
-from dtm_pymc.models.thurstone.options import require_count
 from dtm_pymc.presentation.plots import style
 from dtm_pymc.studies.season import Season
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from dtm_pymc.arguments import require_one_of
 from dtm_pymc.errors import InputError
-from dtm_pymc.models.thurstone.fit import ThurstoneFit
-from dtm_pymc.models.thurstone.options import require_one_of
-from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
+from dtm_pymc.models.thurstone import ThurstoneFit, ThurstonePosterior
 from dtm_pymc.presentation.plots import style
 from dtm_pymc.studies.checks import PROFILE_CUTOFF
 

@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
+from dtm_pymc.arguments import require_one_of
 from dtm_pymc.models.base import Fit
-from dtm_pymc.models.thurstone.options import require_one_of
 from dtm_pymc.presentation.plots import style
 from dtm_pymc.studies.checks import MODEL, PredictiveCheck, held_out, predictive_check
 from dtm_pymc.studies.scoring import Backtest

@@ -7,9 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 import xarray as xr
 
+from dtm_pymc.arguments import require_count, require_one_of
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.base import Fit
-from dtm_pymc.models.thurstone.options import require_count, require_one_of
 from dtm_pymc.presentation.plots import style
 from dtm_pymc.studies.checks import interval
 

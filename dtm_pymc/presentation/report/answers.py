@@ -3,9 +3,7 @@
 import numpy as np
 
 from dtm_pymc.models.mrf.fit import FieldFit
-from dtm_pymc.models.thurstone.fit import ThurstoneFit
-from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
-from dtm_pymc.models.thurstone.result import ThurstoneResult
+from dtm_pymc.models.thurstone import ThurstoneFit, ThurstonePosterior, ThurstoneResult
 from dtm_pymc.presentation.report.evidence import Evidence
 from dtm_pymc.presentation.report.page import Answer
 from dtm_pymc.presentation.report.words import chance, duration, listed, signed

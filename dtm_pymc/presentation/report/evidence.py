@@ -10,8 +10,7 @@ import xarray as xr
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.base import Fit
-from dtm_pymc.models.thurstone.fit import ThurstoneFit
-from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
+from dtm_pymc.models.thurstone import ThurstoneFit, ThurstonePosterior
 from dtm_pymc.presentation.plots.teams import spaced
 from dtm_pymc.studies.diagnostics import Diagnosis, diagnose
 from dtm_pymc.studies.season import Season, simulate_season

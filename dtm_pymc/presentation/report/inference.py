@@ -9,8 +9,7 @@ import pandas as pd
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.mrf.fit import FieldFit
 from dtm_pymc.models.rates import RatesFit
-from dtm_pymc.models.thurstone.fit import ThurstoneFit
-from dtm_pymc.models.thurstone.posterior import ThurstonePosterior
+from dtm_pymc.models.thurstone import ThurstoneFit, ThurstonePosterior
 from dtm_pymc.presentation import plots
 from dtm_pymc.presentation.report.evidence import Evidence
 from dtm_pymc.presentation.report.page import Chart, Section, Table, Tabs

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dtm_pymc.models.base import PROBABILITIES
 from dtm_pymc.models.mrf.fit import FieldFit
-from dtm_pymc.models.thurstone.result import ThurstoneResult
+from dtm_pymc.models.thurstone import ThurstoneResult
 from dtm_pymc.presentation import plots
 from dtm_pymc.presentation.report.evidence import TOP, Evidence
 from dtm_pymc.presentation.report.page import Chart, Section, Table, Tabs

@@ -2,10 +2,10 @@
 
 from typing import cast
 
+from dtm_pymc.arguments import require_count
 from dtm_pymc.matches import Source
 from dtm_pymc.models.names import model
 from dtm_pymc.models.thurstone import ThurstoneFit
-from dtm_pymc.models.thurstone.options import require_count
 from dtm_pymc.studies.diagnostics.series import FEWEST_DRAWS
 from dtm_pymc.studies.growing import growing_fits
 from dtm_pymc.studies.paper import published, tables

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
+from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.thurstone import ThurstoneFit
-from dtm_pymc.models.thurstone.profile import Z
 from dtm_pymc.studies.diagnostics import geweke, heidelberger_welch
 from dtm_pymc.studies.paper.published import LEAGUE
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from dtm_pymc.matches import Matches
 from dtm_pymc.models.base import PROBABILITIES
+from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.thurstone import Thurstone, ThurstoneFit
-from dtm_pymc.models.thurstone.profile import Z
 from dtm_pymc.studies.bootstrap import bootstrap_test
 from dtm_pymc.studies.paper import published
 from dtm_pymc.studies.table import home_share, kendall_tau, league_table

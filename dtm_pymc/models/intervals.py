@@ -1,0 +1,3 @@
+"""The level of the intervals that fits report."""
+
+Z = 1.959964  # standard errors on each side of a 95% interval
