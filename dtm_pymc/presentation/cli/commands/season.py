@@ -1,0 +1,41 @@
+"""``dtm season``."""
+
+from typing import Annotated
+
+from typer import Option
+
+import dtm_pymc as dtm
+from dtm_pymc.presentation.cli import options as o
+from dtm_pymc.presentation.cli.start import start_job
+
+
+def season(
+    files: o.Files, fixtures: o.Fixtures = None, newcomers: o.Newcomers = False,
+    points: Annotated[
+        str, Option(help="football, volleyball, or the points for a win, a draw and a loss: 2,1,0.")
+    ] = "football",
+    tie_break: Annotated[
+        list[str] | None, Option(help="In order: difference, scored, ratio, wins, head-to-head.")
+    ] = None,
+    deduct: Annotated[list[str] | None, Option(metavar="TEAM=POINTS", help="A deduction.")] = None,
+    draws: Annotated[int, Option(min=1, max=1_000_000, help="Seasons to simulate.")] = 10_000,
+    model: o.ModelName = None, option: o.ModelOptions = None, bayes: o.Bayes = False,
+    method: o.Method = None, seed: o.Seed = 0, time: o.Time = None, column: o.Columns = None,
+    dayfirst: o.DayFirst = None, encoding: o.Encoding = None, sheet: o.Sheet = None,
+    until: o.Until = None, as_json: o.Json = False, output: o.Out = None,
+) -> None:  # fmt: skip
+    """Simulate the rest of the season: expected points, and the chance of each position."""
+    job = start_job(locals())
+    rules = job.points(points, tie_break)
+    deductions = {team: o.typed(n) for team, n in o.pairs(deduct, "--deduct").items()}
+    result = dtm.simulate_season(
+        job.fit(),
+        job.fixtures(),
+        points=rules,
+        deductions=deductions,
+        newcomers=newcomers,
+        draws=draws,
+        seed=seed,
+    )
+    job.say(*result.notes)
+    job.finish({"table": result.table, "positions": result.positions}, result)
