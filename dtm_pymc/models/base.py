@@ -1,20 +1,26 @@
 """What every model and every fit can do. Studies and presentation rely on nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from inspect import getdoc
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from dtm_pymc.arguments import require_count
 from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
+from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source
+from dtm_pymc.models import markets
 from dtm_pymc.models.schedule import check_teams
+from dtm_pymc.models.scorelines import draw_scores, score_table, summed
+from dtm_pymc.models.worlds import ForecastWorlds, Worlds
 
 PROBABILITIES = ["p_home", "p_draw", "p_away"]
 
@@ -25,6 +31,10 @@ class Model(ABC):
     @abstractmethod
     def fit(self, matches: Source, *, seed: int = 0) -> "Fit":
         """Estimate the model from the results in ``matches``."""
+
+    def describe(self) -> str:
+        """The model in a sentence of plain words."""
+        return " ".join((getdoc(type(self)) or "").split("\n\n")[0].replace("`", "").split())
 
     def __repr__(self) -> str:
         """The call that makes this model, less its defaults."""
@@ -46,27 +56,51 @@ class Fit(Displayed):
         What it was given, fixtures included.
     notes
         Sentences that a reader of the estimates should see.
+    contexts
+        The surfaces, maps or categories in which abilities differ, if the model has any.
+    gives_scores
+        Whether it forecasts exact scores.
     """
 
     model: Model
     matches: Matches
     notes: tuple[str, ...]
+    contexts: Sequence[str] = ()
+    gives_scores: bool = False
+
+    @property
+    def gives_markets(self) -> bool:
+        """Whether it forecasts margins and totals, from which `markets` follow."""
+        return self.gives_scores
 
     @abstractmethod
     def summary(self) -> pd.DataFrame:
         """A row for each parameter: ``estimate``, ``se``, and the 95% ``lower`` and ``upper``."""
 
     @abstractmethod
-    def ranking(self, at: Any = None, *, average: bool = False) -> pd.DataFrame:
+    def ranking(
+        self,
+        at: Any = None,
+        *,
+        average: bool = False,
+        context: str | None = None,
+        teams: Sequence[str] | None = None,
+    ) -> pd.DataFrame:
         """The active teams, strongest first: ``ability``, ``qse`` and ``rank``, indexed by team.
 
         ``at`` is a date or a round, by default the last result's. ``average=True`` ranks by the
-        mean ability over that season so far.
+        mean ability over that season so far. ``context`` is one of `contexts`. ``teams`` is a list
+        to rank instead of the active ones, or ``"all"``.
         """
 
     @abstractmethod
     def abilities(
-        self, teams: Sequence[str] | None = None, times: Any = None, *, filtered: bool = False
+        self,
+        teams: Sequence[str] | None = None,
+        times: Any = None,
+        *,
+        filtered: bool = False,
+        context: str | None = None,
     ) -> xr.Dataset:
         """``mean`` and ``sd`` by team and time; NaN in seasons that a team did not play."""
 
@@ -87,6 +121,102 @@ class Fit(Displayed):
         A model that knows only who won gives -1, 0 and 1.
         """
 
+    def forecast_scores(
+        self, fixtures: Source | None = None, *, newcomers: bool = False
+    ) -> xr.DataArray:
+        """The probability of every exact score, by ``fixture``, ``home_goals`` and ``away_goals``.
+
+        The last row and column pool all higher scores. The arguments are those of `forecast`.
+        """
+        raise InputError(
+            "This model does not forecast scores. Those that do are football, football-shots, "
+            "football-market, mrf and mrf-extended; points gives totals and handicaps."
+        )
+
+    def forecast_margins(
+        self, fixtures: Source | None = None, *, newcomers: bool = False
+    ) -> pd.DataFrame:
+        """The probability of each home less away score, by fixture and rising whole number."""
+        return summed(self.forecast_scores(fixtures, newcomers=newcomers).to_numpy(), -1, "margin")
+
+    def forecast_totals(
+        self, fixtures: Source | None = None, *, newcomers: bool = False
+    ) -> pd.DataFrame:
+        """The probability of each sum of the two scores, by fixture and rising whole number."""
+        return summed(self.forecast_scores(fixtures, newcomers=newcomers).to_numpy(), 1, "total")
+
+    def markets(
+        self,
+        fixtures: Source | None = None,
+        *,
+        totals: ArrayLike | None = None,
+        handicaps: ArrayLike | None = None,
+        newcomers: bool = False,
+    ) -> pd.DataFrame:
+        """Over and under, handicaps and both teams to score, with their fair odds.
+
+        Parameters
+        ----------
+        totals
+            Whole, half or quarter lines. By default 2.5 in sports that score like football, and
+            otherwise each fixture's most even line.
+        handicaps
+            Lines added to the home side's score. By default, each fixture's most even one.
+
+        Returns
+        -------
+        DataFrame
+            A row for each bet, indexed by fixture: ``home``, ``away``, ``market``, ``bet``,
+            ``line``, ``p_win``, ``p_push``, ``p_lose`` and decimal ``odds``. On a quarter line the
+            three are the expected shares of the stake that are won, returned and lost.
+
+        Examples
+        --------
+        >>> fit.markets(totals=[1.5, 2.5], handicaps=-0.75)
+        """
+        over = markets.checked_lines("totals", totals)
+        lines = markets.checked_lines("handicaps", handicaps)
+        found = self._fixtures(fixtures, newcomers)
+        bets = markets.total_bets(
+            self.forecast_totals(found, newcomers=newcomers),
+            markets.usual_total(self.matches) if over is None else over,
+        )
+        margins = self.forecast_margins(found, newcomers=newcomers)
+        bets += markets.handicap_bets(margins, lines, 0.25 if self.gives_scores else 0.5)
+        if self.gives_scores:
+            chances = self.forecast_scores(found, newcomers=newcomers).to_numpy()
+            bets += markets.both_to_score_bets(chances)
+        return markets.market_table(found, bets)
+
+    def simulate_scores(
+        self, fixtures: Source | None = None, *, draws: int = 1000, seed: int = 0
+    ) -> NDArray[np.int16]:
+        """Draws of the home and away scores, shaped (draws, fixtures, 2)."""
+        require_count("draws", draws)
+        require_count("seed", seed, 0)
+        chances = self.forecast_scores(fixtures).to_numpy()
+        which = np.broadcast_to(np.arange(len(chances)), (draws, len(chances)))
+        return draw_scores(chances, which, np.random.default_rng(seed))
+
+    def worlds(
+        self,
+        teams: Sequence[str],
+        times: ArrayLike,
+        *,
+        draws: int,
+        seed: int,
+        conditions: Mapping[str, Any] | None = None,
+    ) -> Worlds:
+        """``draws`` futures in which any of ``teams`` can meet at each of ``times``.
+
+        ``times`` are values of ``matches.frame["time"]``, and ``conditions`` are column values that
+        all the matches share, such as a surface. A model without joint ability paths draws each
+        match from its own forecast.
+        """
+        check_teams(self.matches, teams)
+        steps, rng = np.asarray(times, dtype=float), np.random.default_rng(seed)
+        return ForecastWorlds(self._chances, self.matches, teams, steps, conditions or {}, rng)
+
     @abstractmethod
     def update(self, results: Source) -> Self:
         """Take in new results cheaply: abilities move, and parameters stay."""
@@ -97,12 +227,17 @@ class Fit(Displayed):
 
     def walk(self, later: Source) -> pd.DataFrame:
         """Forecast each of ``later`` from the results strictly before it, in its row order."""
-        fit, later, parts = self, self._later(later), []
-        for rows in later.frame.groupby("time").indices.values():
-            day = later.select(rows)
-            parts.append(fit.forecast(day, newcomers=True).set_axis(rows))
-            fit = fit.update(day)
+        steps = self._steps(self._later(later))
+        parts = [fit.forecast(day, newcomers=True).set_axis(rows) for fit, day, rows in steps]
         return pd.concat(parts).sort_index()
+
+    def walk_scores(self, later: Source) -> xr.DataArray:
+        """`forecast_scores` for each of ``later``, from the results strictly before it."""
+        later, parts, order = self._later(later), [], []
+        for fit, day, rows in self._steps(later):
+            parts.append(fit.forecast_scores(day, newcomers=True).to_numpy())
+            order.append(rows)
+        return score_table(later, np.concatenate(parts)[np.argsort(np.concatenate(order))])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one netCDF file, which `load` opens."""
@@ -125,6 +260,21 @@ class Fit(Displayed):
         played = self.matches.played
         opening = f"{self.model!r} on {len(played):,} results of {len(played.teams):,} teams."
         return "\n".join([opening, *self.notes]), self.summary().round(4)
+
+    def _chances(self, fixtures: Matches) -> Floats:
+        """The chance of every score. Without scores, a win counts as 1-0 and a draw as 0-0."""
+        if self.gives_scores:
+            return self.forecast_scores(fixtures).to_numpy()
+        home, draw, away = self.forecast(fixtures)[PROBABILITIES].to_numpy().T
+        return np.column_stack([draw, away, home, 0 * draw]).reshape(-1, 2, 2)
+
+    def _steps(self, later: Matches) -> Iterator[tuple[Self, Matches, Ints]]:
+        """For each time in turn: the fit just before it, its matches, and their rows."""
+        fit = self
+        for rows in later.frame.groupby("time").indices.values():
+            day = later.select(rows)
+            yield fit, day, rows
+            fit = fit.update(day)
 
     def _later(self, later: Source) -> Matches:
         """The matches to walk through, on this fit's clock. It must not have seen past them."""

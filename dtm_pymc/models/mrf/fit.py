@@ -73,6 +73,8 @@ class FieldFit(RatedFit):
     validation: pd.DataFrame
     searched: int
 
+    gives_scores = True
+
     @classmethod
     def best_of(
         cls,
