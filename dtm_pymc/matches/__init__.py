@@ -8,11 +8,13 @@ from dtm_pymc.matches.download import fetch
 from dtm_pymc.matches.examples import EXAMPLES, example
 from dtm_pymc.matches.extras import is_match_statistic
 from dtm_pymc.matches.history import Matches, Source
+from dtm_pymc.matches.lineups import Members
 from dtm_pymc.matches.read import read_matches
 
 __all__ = [
     "EXAMPLES",
     "Matches",
+    "Members",
     "Source",
     "example",
     "fetch",

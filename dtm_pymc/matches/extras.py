@@ -1,7 +1,6 @@
 """The other columns: covariates, side measurements and odds."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,9 @@ from dtm_pymc.matches.cells import key
 from dtm_pymc.matches.history import CORE
 from dtm_pymc.matches.layout import Layout
 from dtm_pymc.matches.log import Log
+from dtm_pymc.matches.odds import read_odds
 
-ODDS = ("odds_home", "odds_draw", "odds_away")
+_STANDARD_NAMES = {"surface": "surface", "bestof": "best_of"}
 
 # A word anywhere in the name, or the whole name once its side is taken off.
 _STATISTIC = re.compile(
@@ -26,7 +26,7 @@ _STATISTIC = re.compile(
 )
 _WHOLE_STATISTIC = re.compile(
     r"(ht|ft|et|final|total|(1st|2nd|first|second)?half|[qp]\d)?scores?(ht|ft|et|p|diff\w*|given)?|"
-    r"[hv]goal|totgoal|goaldif|margin|(outcome|result)(given)?|red|sets(won)?|set\d|minutes|"
+    r"[hv]goal|totgoal|goaldif|margin|(outcome|result)(given)?|red|sets(won)?|games(won)?|retired|set\d|minutes|"
     r"duration|df|(1st|2nd)(in|won)|bp(saved|faced)|[fh]tr|ft[ha]g|[wl]sets|[wl][1-5]|g[fa]|[ha]g|ft"
 )
 _KNOWN_BEFORE = re.compile(
@@ -59,7 +59,9 @@ def read_extras(table: pd.DataFrame, layout: Layout, log: Log) -> dict[str, Any]
     roles = layout.roles
     renamed = {h: role for role, h in roles.items() if re.match("home_|away_|odds_", role)}
     renamed = {h: role for h, role in renamed.items() if role not in (*CORE, "away_won")}
-    used = {h for role, h in roles.items() if role != "status" and h not in renamed}
+    used = {
+        h for role, h in roles.items() if role not in ("status", "competition") and h not in renamed
+    }
     if "season_given" in used:  # a frame read again; its own ``season`` says nothing more
         used.add("season")
     free = [heading for heading in table.columns.tolist() if heading not in used]
@@ -69,18 +71,15 @@ def read_extras(table: pd.DataFrame, layout: Layout, log: Log) -> dict[str, Any]
     extras = {h: v for h, v in values.items() if not (h.startswith("Unnamed") and pd.isna(v).all())}
     extras |= {role: values[heading] for heading, role in renamed.items()}
 
-    closing = _bookmakers(list(extras), layout, usual.CLOSING_BOOKS)
-    books = _bookmakers(list(extras), layout, usual.BOOKMAKERS) + closing
-    quoted = {heading for book in books for heading in book if heading}
+    odds, books, quoted = read_odds(extras, layout.sides)
+    log.columns |= books
     for name, pair in _pairs([h for h in extras if h not in quoted], layout).items():
         if f"home_{name}" not in extras and f"away_{name}" not in extras:
             extras |= {f"home_{name}": extras[pair[0]], f"away_{name}": extras[pair[1]]}
             if key(pair[0]) != usual.ABBREVIATIONS.get(name, [""])[0]:
                 del extras[pair[0]], extras[pair[1]]
-    if "odds_home" not in extras:
-        extras |= _odds(extras, books, log.columns)
-    if "closing_odds_home" not in extras:
-        extras |= {f"closing_{name}": odds for name, odds in _odds(extras, closing, {}).items()}
+    standard = {_STANDARD_NAMES[key(h)]: v for h, v in extras.items() if key(h) in _STANDARD_NAMES}
+    extras |= odds | {name: value for name, value in standard.items() if name not in extras}
     return {f"{name}_given" if name in CORE else name: value for name, value in extras.items()}
 
 
@@ -152,51 +151,3 @@ def _pairs(headings: list[str], layout: Layout) -> dict[str, find.Pair]:
         if name not in pairs and f"home_{name}" not in CORE and not taken & set(pair):
             pairs[name] = pair
     return pairs
-
-
-def _bookmakers(
-    headings: list[str], layout: Layout, names: Iterable[str]
-) -> list[tuple[str, str | None, str]]:
-    """The headings of each bookmaker's odds on the first side, the draw and the second side."""
-    by_key = {key(heading): heading for heading in headings}
-    sides = (*layout.sides.first, "1"), usual.DRAWS[:4], (*layout.sides.second, "2")
-    books = []
-    for name in names:
-        if not any(name in spelled for spelled in by_key):
-            continue
-        home, draw, away = (
-            next((by_key[form] for form in _odds_headings(name, marks) if form in by_key), None)
-            for marks in sides
-        )
-        if home and away:
-            books.append((home, draw, away))
-    return books
-
-
-def _odds_headings(name: str, marks: tuple[str, ...]) -> list[str]:
-    marks = tuple(mark + end for mark in marks for end in ("", "win", "team", "teamwin"))
-    return [name + mark for mark in marks] + [mark + name for mark in marks if len(mark) > 1]
-
-
-def _odds(
-    extras: dict[str, Any], books: list[tuple[str, str | None, str]], used: dict[str, str]
-) -> dict[str, Any]:
-    """Bet365's odds, else the fullest. Prices that are not a whole book of decimal odds are not."""
-    best: dict[str, Any] = {}
-    most = 0
-    for book in books:
-        names = {name: heading for name, heading in zip(ODDS, book, strict=True) if heading}
-        if any(extras[heading].dtype.kind not in "iuf" for heading in names.values()):
-            continue
-        odds = np.array(
-            [pd.Series(extras[h]).to_numpy(float, na_value=np.nan) for h in names.values()]
-        )
-        odds[:, ~(odds >= 1).all(axis=0)] = np.nan
-        total = (1 / odds).sum(axis=0)
-        covered = int(np.count_nonzero((total > 0.85) & (total < 1.5)))
-        if covered > most and covered > np.count_nonzero(total > 0) / 2:
-            best, most = dict(zip(names, odds, strict=True)), covered
-            used |= names
-            if "365" in book[0]:
-                break
-    return best

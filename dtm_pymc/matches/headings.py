@@ -69,6 +69,19 @@ def find_teams(headings: Sequence[str]) -> Teams | None:
     return None
 
 
+def find_lineups(headings: Sequence[str]) -> dict[str, list[str]] | None:
+    """Each side's columns of players, as ``winner1_name`` and ``winner2_name``, by its mark."""
+    numbered = {h: re.sub(r"\d+(?=\D*$)", "", h) for h in headings if re.search(r"\d", h)}
+    found = find_teams(list(dict.fromkeys(numbered.values())))
+    if found is None:
+        return None
+    sides = {
+        bare: [h for h in numbered if numbered[h] == bare]
+        for bare in (found.first[0], found.second[0])
+    }
+    return sides if min(map(len, sides.values())) > 1 else None
+
+
 def marked_pair(headings: Sequence[str], sides: Sides, stems: tuple[str, ...]) -> Pair | None:
     """The likeliest two columns that have one of ``stems`` in common."""
     ranks = [_spellings(marks, stems) for marks in sides[:2]]

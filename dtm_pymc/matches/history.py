@@ -15,6 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches.cells import key, positions, text
 from dtm_pymc.matches.dates import read_dates
+from dtm_pymc.matches.limits import MAX_MATCHES
+from dtm_pymc.matches.lineups import Members, members_of, split
+from dtm_pymc.matches.order import canonical_order
 
 type Clock = Literal["date", "round", "none"]
 type Table = pd.DataFrame | str | PathLike[str]
@@ -53,6 +56,11 @@ class Matches:
         What a season's label exceeds its number by, if the table had such labels.
     lineage
         A token shared by matches whose times, seasons and names are known to agree.
+    unordered
+        Whether the table's order of sides told the result, as with columns of winners and losers.
+        The sides at neutral venues are then in an order that has nothing to do with the result.
+    lineups
+        Whether a side is several players, as in "Ansa / Brill".
     """
 
     frame: pd.DataFrame
@@ -63,6 +71,8 @@ class Matches:
     dayfirst: bool | None = None
     season_lag: int | None = None
     lineage: str = field(default_factory=lambda: uuid4().hex)
+    unordered: bool = False
+    lineups: bool = False
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -83,11 +93,11 @@ class Matches:
 
     def _extent(self) -> str:
         frame = self.frame
-        results, seasons = int(frame["outcome"].count()), frame["season"].nunique()
-        parts = [_count(results, "match", "matches")]
-        if results < len(self):
-            parts[0] += f" and {_count(len(self) - results, 'fixture', 'fixtures')}"
-        parts.append(f"{len(self.teams):,} teams")
+        waiting, seasons = frame["outcome"].isna(), frame["season"].nunique()
+        parts = [_count(int((~waiting * frame.get("count", 1)).sum()), "match", "matches")]
+        if waiting.any():
+            parts[0] += f" and {_count(int(waiting.sum()), 'fixture', 'fixtures')}"
+        parts.append(f"{len(self.teams):,} {'players' if self.lineups else 'teams'}")
         if seasons > 1:
             parts.append(f"{seasons} seasons")
         if frame["date"].count():
@@ -101,17 +111,59 @@ class Matches:
         return ", ".join(parts)
 
     @cached_property
+    def _sides(self) -> dict[str, tuple[NDArray[np.intp], list[str]]]:
+        """For ``home`` and ``away``, codes and names such that ``names[codes]`` is the column."""
+        found = {side: pd.factorize(self.frame[side]) for side in ("home", "away")}
+        return {side: (codes, names.tolist()) for side, (codes, names) in found.items()}
+
+    @cached_property
     def teams(self) -> list[str]:
-        """Every team with a result or a fixture, sorted."""
-        return sorted(
-            {*self.frame["home"].unique().tolist(), *self.frame["away"].unique().tolist()}
-        )
+        """Every team with a result or a fixture, sorted. With line-ups, every player."""
+        sides = {name for _, names in self._sides.values() for name in names}
+        return sorted({name for s in sides for name, _ in split(s)} if self.lineups else sides)
+
+    def members(self, side: str, teams: Sequence[str] | None = None) -> Members:
+        """Who plays on the ``"home"`` or ``"away"`` side of each row, as positions in ``teams``.
+
+        Without line-ups there is one entry a row. ``teams`` is `Matches.teams` by default.
+        """
+        if side not in self._sides:
+            raise InputError(f"side must be 'home' or 'away', not {side!r}.")
+        codes, names = self._sides[side]
+        teams = self.teams if teams is None else teams
+        if self.lineups:
+            return members_of(names, codes, {name: i for i, name in enumerate(teams)})
+        return Members(np.arange(len(self)), positions(names, teams)[codes], np.ones(len(self)))
+
+    @cached_property
+    def counted(self) -> "Matches":
+        """The results in an order that does not depend on the order given.
+
+        Each row stands for ``frame.get("count", 1)`` matches.
+        """
+        sides = sorted({name for _, names in self._sides.values() for name in names})
+        home, away = (positions(names, sides)[codes] for codes, names in self._sides.values())
+        order = canonical_order(self.frame, home * len(sides) + away)
+        counted = self.select(order)
+        vars(counted)["counted"] = counted
+        if len(order) == len(self):
+            vars(counted)["_sides"] = {s: (c[order], n) for s, (c, n) in self._sides.items()}
+        return counted
 
     @cached_property
     def played(self) -> "Matches":
-        """The matches with a result, in an order that does not depend on the order given."""
-        played = self.select(_canonical_order(self.frame, self.teams))
-        vars(played)["played"] = played
+        """The results, one row a match, in an order that does not depend on the order given."""
+        if "count" not in self.frame:
+            return self.counted
+        counts = self.counted.frame["count"].to_numpy()
+        if counts.sum() > MAX_MATCHES:
+            raise InputError(
+                f"The counts add up to {counts.sum():,} matches, and this needs a row for each; "
+                f"the limit is {MAX_MATCHES:,}."
+            )
+        once = replace(self, frame=self.counted.frame.drop(columns="count"))
+        played = once.select(np.repeat(np.arange(len(counts)), counts))
+        vars(played)["counted"] = played
         return played
 
     @cached_property
@@ -198,21 +250,3 @@ class Matches:
 
 def _count(number: int, one: str, many: str) -> str:
     return f"{number:,} {one if number == 1 else many}"
-
-
-def _canonical_order(frame: pd.DataFrame, teams: list[str]) -> NDArray[np.intp]:
-    """The positions of the results, by time and teams. All the other columns break ties."""
-    rows = np.flatnonzero(~pd.isna(frame["outcome"].array))
-    home, away = (positions(frame[side], teams) for side in ("home", "away"))
-    keys = np.array([home * len(teams) + away, frame["time"].to_numpy()])[:, rows]
-    order = np.lexsort(keys)
-    same = (np.diff(keys[:, order]) == 0).all(axis=0)
-    if same.any():
-        tied = order[np.append(same, False) | np.append(False, same)]
-        others = [*CORE[-2::-1], "neutral", *sorted(set(frame.columns) - set(CORE))]
-        ties = frame.take(rows[tied])
-        ranks = [pd.factorize(ties[name], sort=True)[0] for name in others if name in ties]
-        within = np.zeros(len(rows))
-        within[tied[np.lexsort(ranks[::-1])]] = np.arange(len(tied))
-        order = np.lexsort([within, *keys])
-    return rows[order]

@@ -16,6 +16,7 @@ from dtm_pymc.matches.history import Matches, Source
 from dtm_pymc.matches.log import Log
 from dtm_pymc.matches.read import assemble, gather, stack
 from dtm_pymc.matches.rows import Options
+from dtm_pymc.matches.sides import in_neutral_order
 from dtm_pymc.matches.teams import identify
 
 type Mask = NDArray[np.bool_]
@@ -25,7 +26,7 @@ def align(history: Matches, source: Source) -> Matches:
     """See `Matches.align`."""
     if not len(history):
         raise InputError("There are no matches to put the new ones beside.")
-    log = Log()
+    log = Log(lineups=history.lineups)
     all_neutral = bool(history.frame["neutral"].all())
     options = Options(hints=history.columns, convention=history.dayfirst, all_neutral=all_neutral)
     rows = gather(source, options, log)
@@ -88,7 +89,10 @@ def extend(history: Matches, source: Source) -> Matches:
                 f"{_first(frame, moved)} is dated within another season, and counts there."
             )
             frame = frame.assign(season=parted)
-    return replace(history, frame=frame, notes=(*history.notes, *notes))
+    unordered, lineups = history.unordered or further.unordered, history.lineups or further.lineups
+    frame = in_neutral_order(frame) if unordered else frame
+    notes = [*history.notes, *notes]
+    return replace(history, frame=frame, notes=tuple(notes), unordered=unordered, lineups=lineups)
 
 
 def _corrected(old: pd.DataFrame, among: Mask, new: pd.DataFrame, wanted: Mask, agree: int) -> Mask:

@@ -84,7 +84,20 @@ def is_header(row: Sequence[str], choices: Choices, hints: Choices) -> bool:
         teams = [given.get(role) for role in _SIDES]
         if any(teams) and {key(heading) for heading in teams if heading} <= keys:
             return True
-    return find.find_teams(row) is not None
+    return find.find_teams(row) is not None or find.find_lineups(row) is not None
+
+
+def with_lineups(table: pd.DataFrame, choices: Choices) -> pd.DataFrame:
+    """Join numbered columns of players into one column for each side."""
+    headings = list(table.columns)
+    found = find.find_lineups(headings)
+    if not found or find.find_teams(headings) or choices.keys() & set(_SIDES):
+        return table
+    sides = {
+        name: table[players[0]].str.cat([table[h] for h in players[1:]], sep=" / ").fillna("?")
+        for name, players in found.items()
+    }
+    return table.drop(columns=[h for players in found.values() for h in players]).assign(**sides)
 
 
 def find_layout(table: pd.DataFrame, choices: Choices, hints: Choices) -> Layout:
@@ -97,7 +110,8 @@ def find_layout(table: pd.DataFrame, choices: Choices, hints: Choices) -> Layout
     if set(CORE) <= set(headings):
         # A `Matches.frame` read again. Its other columns get no roles, so that nothing changes.
         season = {"season": "season_given"} if "season_given" in headings else {}
-        layout = Layout({role: role for role in CORE} | season | roles, usual.HOME_AWAY, True)
+        own = [role for role in (*CORE, "competition", "count") if role in headings]
+        layout = Layout({role: role for role in own} | season | roles, usual.HOME_AWAY, True)
     else:
         layout = _recognised(table, roles, hints)
     for role in [role for role, name in choices.items() if not name]:

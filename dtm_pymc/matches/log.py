@@ -21,6 +21,8 @@ class Log:
     set_aside: Counter[str] = field(default_factory=Counter)
     dayfirst: bool | None = None
     season_lag: int | None = None
+    unordered: bool = False
+    lineups: bool = False
     _remarks: dict[str, tuple[str, int]] = field(default_factory=dict)
     _prefix: str = ""
 

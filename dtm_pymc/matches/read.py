@@ -20,6 +20,7 @@ from dtm_pymc.matches.history import CLOCKS, Clock, Matches, Source
 from dtm_pymc.matches.layout import Choices, is_header, read_choices
 from dtm_pymc.matches.log import Log, place
 from dtm_pymc.matches.rows import Options, read_rows
+from dtm_pymc.matches.sides import in_neutral_order
 from dtm_pymc.matches.tables import file_tables, frame_table
 from dtm_pymc.matches.teams import Roster, identify, note_look_alikes
 
@@ -144,6 +145,10 @@ def stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
         else:
             codes, texts = distinct(stacked[name])
             stacked[name] = spread(texts, codes)
+    if "count" in stacked:
+        stacked["count"] = stacked["count"].fillna(1).astype(np.int64)
+    if "retired" in stacked and stacked["retired"].dtype.kind == "f":
+        stacked["retired"] = stacked["retired"] > 0
     return stacked.copy()
 
 
@@ -162,7 +167,8 @@ def assemble(rows: pd.DataFrame, roster: Roster, when: Schedule, clock: Clock, l
         columns |= {"season": np.full(len(rows), when.season.max()), "season_given": when.season}
     frame = pd.DataFrame(columns, copy=False).copy()  # the constructor's own copy makes two
     facts = log.notes, log.columns, dict(log.set_aside), log.dayfirst, log.season_lag
-    return Matches(frame, clock, *facts)
+    frame = in_neutral_order(frame) if log.unordered else frame
+    return Matches(frame, clock, *facts, unordered=log.unordered, lineups=log.lineups)
 
 
 def _check_repeats(rows: pd.DataFrame, roster: Roster, when: Schedule, log: Log) -> None:

@@ -12,7 +12,7 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.matches import cells
 from dtm_pymc.matches import vocabulary as usual
 from dtm_pymc.matches.cells import cell_error, convert, distinct, is_missing, key
-from dtm_pymc.matches.headings import marked, words
+from dtm_pymc.matches.headings import marked, other_pairs, words
 from dtm_pymc.matches.layout import Layout
 from dtm_pymc.matches.log import Log, refuse
 
@@ -46,18 +46,19 @@ _NO_SCORE = (np.nan, np.nan)
 
 
 class Results(NamedTuple):
-    """For each row: the scores, the sign of the result (NaN for none), and a state."""
+    """For each row: the scores, the sign of the result (NaN for none), a state, and any games."""
 
     home: Floats
     away: Floats
     sign: Floats
     state: States
+    games: Floats | None
 
 
 def read_results(table: pd.DataFrame, layout: Layout, log: Log) -> Results:
     """Combine whatever the table has: two scores, one score, an outcome, a status, a winner."""
     roles = layout.roles
-    home, away, state = _scores(table, layout, log)
+    home, away, state, games = _scores(table, layout, log)
     if "status" in roles:
         state = np.maximum(state, convert(table[roles["status"]], _state, np.int8))
     if "played" in roles:
@@ -87,7 +88,10 @@ def read_results(table: pd.DataFrame, layout: Layout, log: Log) -> Results:
     state = np.where((state == RETIRED) & np.isnan(sign), ABANDONED, state)
     sign = np.where(unplayed, np.nan, sign)
     valid = (np.sign(home - away) == sign) & (state != RETIRED)
-    return Results(np.where(valid, home, np.nan), np.where(valid, away, np.nan), sign, state)
+    home, away = np.where(valid, [home, away], np.nan)
+    return Results(
+        home, away, sign, state, None if games is None else np.where(valid, games, np.nan)
+    )
 
 
 def _state(cell: str) -> int:
@@ -95,16 +99,18 @@ def _state(cell: str) -> int:
     return int(str(found.lastgroup)[1:]) if found else NORMAL
 
 
-def _scores(table: pd.DataFrame, layout: Layout, log: Log) -> tuple[Floats, Floats, States]:
+def _scores(
+    table: pd.DataFrame, layout: Layout, log: Log
+) -> tuple[Floats, Floats, States, Floats | None]:
     roles = layout.roles
     if "home_score" in roles:
         (home, one), (away, other) = (_side(table[roles[f"{s}_score"]]) for s in ("home", "away"))
-        return home, away, np.maximum(one, other)
+        return home, away, np.maximum(one, other), _games_in_columns(table, layout)
     column = table.get(roles.get("score") or roles.get("outcome"))
     if column is None or not ("score" in roles or _has_scores(column)):
         nothing = np.full(len(table), np.nan)
-        return nothing, nothing, np.full(len(table), NORMAL, np.int8)
-    first, second, state = convert(_without_kick_offs(column, log), _whole_score).T
+        return nothing, nothing, np.full(len(table), NORMAL, np.int8), None
+    first, second, state, *games = convert(_without_kick_offs(column, log), _whole_score).T
     if layout.order_in_doubt and (np.abs(first - second) > 0).any():
         raise InputError(
             f"the away team is listed first, so the scores in {column.name!r} could be either way "
@@ -112,7 +118,19 @@ def _scores(table: pd.DataFrame, layout: Layout, log: Log) -> tuple[Floats, Floa
             "columns= or --column."
         )
     home, away = (second, first) if layout.score_reversed else (first, second)
-    return home, away, state.astype(np.int8)
+    by_side = np.array(games[::-1] if layout.score_reversed else games)
+    return home, away, state.astype(np.int8), by_side if (by_side >= 0).any() else None
+
+
+def _games_in_columns(table: pd.DataFrame, layout: Layout) -> Floats | None:
+    """The games of each side, from columns such as W1, L1, W2 and L2."""
+    pairs = other_pairs(list(table.columns), layout.sides)
+    sets = [pair for name, pair in pairs.items() if re.fullmatch(r"set_\d", name)]
+    numbers = [[cells.plain_numbers(table[heading]) for heading in pair] for pair in sets]
+    if len(sets) < 2 or any(side is None for pair in numbers for side in pair):
+        return None
+    games = np.array(numbers)
+    return np.where(np.isnan(games[0]), np.nan, np.nansum(games, axis=0))
 
 
 def _without_kick_offs(column: pd.Series, log: Log) -> pd.Series:
@@ -147,10 +165,10 @@ def _one_score(cell: str) -> tuple[float, int]:
     return cells.number(_REMARK.sub("", cell).strip(" *").replace("½", ".5")), NORMAL
 
 
-def _whole_score(cell: str) -> tuple[float, float, int]:
+def _whole_score(cell: str) -> tuple[float, ...]:
     """Both sides' scores from 2-1, 2:1 (1:0), (4) 1-1 (3), ½-½, or the sets 6-4 3-6 7-6(5)."""
     if is_missing(cell) or not key(cell) or _state(cell):
-        return *_NO_SCORE, _state(cell)
+        return *_NO_SCORE, _state(cell), *_NO_SCORE
     if _DATE.fullmatch(cell) and not re.fullmatch(r"(?i)\d+ (aet|pens?)\.?", cell):
         raise ValueError(
             "looks like a score that a spreadsheet turned into a date; "
@@ -161,18 +179,25 @@ def _whole_score(cell: str) -> tuple[float, float, int]:
     pairs = [[float(side.replace(",", ".")) for side in pair] for pair in _PAIR.findall(bare)]
     rest = _PAIR.sub("", bare)
     if (state := _state(rest)) > UNPLAYED:
-        return *_NO_SCORE, state
+        return *_NO_SCORE, state, *_NO_SCORE
     if re.match(r" *[-\u2212]\d", bare) or re.search(r"\d ?[-:] ?-\d", bare):
         raise ValueError("is not a score: it is negative")
     if not pairs or re.search(r"\d", rest) or (len(pairs) > 1 and key(rest)):
         raise ValueError("is not a score such as 2-1")
     if len(pairs) > 1:
-        return sum(a > b for a, b in pairs), sum(a < b for a, b in pairs), NORMAL
+        level = sum(np.sign(a - b) for a, b in pairs) == 0
+        if level and (decider := re.search(r" \((\d+)-(\d+)\)$", cell)):
+            pairs.append([float(decider[1]), float(decider[2])])
+        a, b = pairs[-1]
+        if max(a, b) >= 10 and max(map(max, pairs[:-1])) <= 7 and len(pairs) == 3:
+            pairs[-1] = [a > b, b > a]  # a match tie-break counts as one game
+        games = np.sum(pairs, axis=0)
+        return sum(a > b for a, b in pairs), sum(a < b for a, b in pairs), NORMAL, *games
     # After W or L, some sites put the winner's score first, whoever won.
     first, second = (
         sorted(pairs[0], reverse=key(rest) == "w") if key(rest) in ("w", "l") else pairs[0]
     )
-    return first, second, NORMAL
+    return first, second, NORMAL, *_NO_SCORE
 
 
 def _stated(

@@ -14,9 +14,10 @@ from dtm_pymc.matches import vocabulary as usual
 from dtm_pymc.matches.cells import convert, distinct, is_missing, key, spread
 from dtm_pymc.matches.dates import Days, as_timestamps, read_dates
 from dtm_pymc.matches.extras import read_extras
-from dtm_pymc.matches.layout import Choices, Layout, find_layout, venue
+from dtm_pymc.matches.layout import Choices, Layout, find_layout, venue, with_lineups
 from dtm_pymc.matches.log import Log, refuse
-from dtm_pymc.matches.results import SET_ASIDE, read_results
+from dtm_pymc.matches.results import RETIRED, SET_ASIDE, read_results
+from dtm_pymc.matches.sides import swapped
 
 # What a cell in a column of teams may be. The first three can be a team's name.
 _NAME, _HEADING, _TOTAL, _UNDECIDED, _BLANK = range(5)
@@ -46,6 +47,7 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
     The columns are those of `Matches.frame`, except that ``season`` is as written, ``outcome`` is a
     sign, and ``time`` is missing unless the table was such a frame.
     """
+    table = with_lineups(table, options.choices)
     layout = find_layout(table, options.choices, options.hints)
     table, home, away = _with_two_teams(table, layout, log)
     roles = layout.roles
@@ -66,12 +68,23 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
         "outcome": results.sign,
         "neutral": neutral,
     }
+    if "competition" in roles:
+        codes, texts = distinct(table[roles["competition"]])
+        columns["competition"] = spread(texts, codes)
+    if "count" in roles:
+        columns["count"] = convert(table[roles["count"]], _count, np.int64)
     _record_columns(layout, log)
-    rows = pd.DataFrame(columns | read_extras(table, layout, log), index=table.index, copy=False)
-    if reverse.any():
-        rows = _reversed(rows, reverse)
+    further = {h: v for h, v in read_extras(table, layout, log).items() if h not in columns}
+    if results.games is not None:
+        further.setdefault("home_games", results.games[0])
+        further.setdefault("away_games", results.games[1])
+    if results.games is not None or (results.state == RETIRED).any():
+        further.setdefault("retired", results.state == RETIRED)
+    rows = swapped(pd.DataFrame(columns | further, index=table.index, copy=False), reverse)
+    log.unordered |= layout.sides is usual.WINNER_LOSER
+    log.lineups |= bool(np.mean([" / " in name for name in home.categories] or [0]) >= 0.5)
 
-    keep = results.state < min(SET_ASIDE)
+    keep = (results.state < min(SET_ASIDE)) & (columns.get("count", 1) > 0)
     for state, reason in SET_ASIDE.items():
         log.put_aside(table.index, results.state == state, reason)
     if layout.sides is usual.TEAM_OPPONENT:
@@ -83,6 +96,13 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
             "if there is one, name it with columns= or --column."
         )
     return rows if keep.all() else rows[keep]
+
+
+def _count(cell: str) -> int:
+    count = cells.number(cell) if cell else 1.0
+    if not (0 <= count < 2**40 and count.is_integer()):
+        raise ValueError("is not a whole number of matches")
+    return int(count)
 
 
 def _record_columns(layout: Layout, log: Log) -> None:
@@ -195,17 +215,6 @@ def _venues(
         where = convert(table[roles["venue"]], venue, "U7")
         return where == "neutral", (where == "away") & (layout.sides is not usual.HOME_AWAY)
     return never | layout.neutral | all_neutral, never
-
-
-def _reversed(rows: pd.DataFrame, reverse: NDArray[np.bool_]) -> pd.DataFrame:
-    """Swap the sides of some rows, and every pair of columns with them."""
-    swapped = {"outcome": rows["outcome"].mask(reverse, -rows["outcome"])}
-    for home in rows.columns:
-        away = re.sub(r"^(odds_|closing_odds_)?home(?=_|$)", r"\1away", home)
-        if away != home and away in rows:
-            swapped[home] = pd.Series(np.where(reverse, rows[away], rows[home]), rows.index)
-            swapped[away] = pd.Series(np.where(reverse, rows[home], rows[away]), rows.index)
-    return rows.assign(**swapped)
 
 
 def _mirrored(rows: pd.DataFrame, owner: NDArray[Any], log: Log) -> NDArray[np.bool_]:

@@ -110,6 +110,8 @@ SINGLES = {
         "neutral isneutral neutralvenue neutralsite neutralground neutralfield neutralcourt "
         "neutrallocation stadiumneutral neutro neutre"
     ),
+    "count": _words("count counts freq frequency nmatches ngames nummatches numgames ncomparisons"),
+    "competition": _words("competition div division league tier comp gender"),
     "status": _words("status matchstatus gamestatus statusshort comment notes note remarks"),
 }
 # These take a role only if what they hold fits it.
@@ -129,12 +131,13 @@ DAY_FIRST = (
     {"wrank", "lrank"},
 )
 
-# Bet365 is preferred. Among the others, this order only breaks ties of coverage.
+# In order of preference. The site that publishes Pinnacle's prices says that they have gone stale.
 BOOKMAKERS = _words(
-    "b365 bet365 odds odd oddsft avgodds avgodd price quote quota cote cuota avg bbav ps pinnacle "
-    "wh bw iw lb vc gb sb sj bs so sy ex bf bfd bfe bv bmgm cl 1xb ub max bbmx"
+    "b365 bet365 odds odd oddsft avgodds avgodd price quote quota cote cuota avg bbav "
+    "wh bw iw lb vc gb sb sj bs so sy ex bf bfd bfe bv bmgm cl 1xb ub ps p pinnacle"
 )
-CLOSING_BOOKS = _words("psc avgc b365c bwc whc iwc vcc maxc bfec")  # prices at kick-off
+CLOSING_BOOKS = _words("avgc b365c bwc whc iwc vcc bfec psc pc")  # prices at kick-off
+BEST_PRICES = _words("max bbmx maxc")  # nobody offers these together
 DRAWS = _words(
     "draw d x tie t tied drawn tiebothbad bothbad bothgood both neither equal unentschieden remis "
     "pareggio empate nul"

@@ -136,7 +136,8 @@ def test_a_result_replaces_its_fixture_once(read):
 def test_a_neutral_fixture_is_replaced_whoever_won(read):
     history = read("date,player1,player2,score\n2024-08-31,A,B,2-0\n2024-09-07,A,B,\n")
     result = pd.DataFrame({"date": ["2024-09-07"], "winner": "B", "loser": "A"})
-    assert history.extend(result).frame["outcome"].tolist() == ["home", "home"]
+    frame = history.extend(result).frame
+    assert frame["home"].where(frame["outcome"] == "home", frame["away"]).tolist() == ["A", "B"]
 
 
 def test_without_times_a_like_result_is_another_match():

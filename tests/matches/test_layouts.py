@@ -8,9 +8,14 @@ import pytest
 
 import dtm_pymc as dtm
 from dtm_pymc.matches import is_match_statistic
+from dtm_pymc.matches.sides import swapped
 
 GAMES = [("Ajax", "PSV", 2, 1), ("PSV", "AZ", 0, 0), ("AZ", "Ajax", 1, 3)]
 OUTCOMES = ["home", "draw", "away"]
+
+
+def winner_first(matches):
+    return swapped(matches.frame, (matches.frame["outcome"] == "away").to_numpy())
 
 
 def table(header, row, results=("H", "D", "A")):
@@ -127,7 +132,7 @@ def test_winners_and_losers(read):
         "loser_name,winner_name,score,loser_rank,winner_rank,round\n"
         "B,A,6-4 3-6 7-6(5),20,3,R32\nC,A,2-6 1-0 RET,9,3,QF\nD,A,W/O,1,3,F\n"
     )
-    frame = matches.frame
+    frame = winner_first(matches)
     assert frame["home"].tolist() == ["A", "A"]
     assert frame["outcome"].tolist() == ["home", "home"]
     assert frame["neutral"].all()
@@ -218,7 +223,11 @@ def test_columns_can_name_winners_or_refuse_a_role(read):
     matches = read(
         "up,down,date\nA,B,soon\n", columns={"winner": "up", "loser": "down", "date": None}
     )
-    assert matches.frame.loc[0, ["home", "outcome", "neutral"]].tolist() == ["A", "home", True]
+    assert winner_first(matches).loc[0, ["home", "outcome", "neutral"]].tolist() == [
+        "A",
+        "home",
+        True,
+    ]
     assert matches.clock == "none"
 
 
@@ -253,9 +262,8 @@ def test_pairs_and_odds_get_one_name(read):
 
 
 def test_without_bet365_the_fullest_decimal_odds_are_used(read):
-    frame = read(
-        "Winner,Loser,PSW,PSL,EXW,EXL,oddsW,oddsL\nA,B,1.5,2.6,1.4,2.7,-200,170\nB,A,,,3,1.3,200,-250"
-    ).frame
+    rows = "A,B,1.5,2.6,1.4,2.7,-200,170\nB,A,,,3,1.3,200,-250"
+    frame = winner_first(read(f"Winner,Loser,PSW,PSL,EXW,EXL,oddsW,oddsL\n{rows}"))
     assert frame["odds_home"].tolist() == [1.4, 3]
     assert "odds_draw" not in frame
 

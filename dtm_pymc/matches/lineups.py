@@ -1,0 +1,58 @@
+"""Sides of several players, written "Ansa / Brill", or with shares "Ansa / Brill (50%)"."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+SEPARATOR = " / "
+_SHARE = re.compile(r"(.+?) ?\((\d+(?:\.\d+)?) ?%\)")
+
+
+class Members(NamedTuple):
+    """Who plays on one side of each match, as parallel arrays with an entry for each player.
+
+    Attributes
+    ----------
+    row
+        The match's row in the frame, ascending.
+    team
+        The player's position among the teams, or -1.
+    share
+        How much the player counts: 1 unless the line-up says otherwise.
+    """
+
+    row: NDArray[np.int64]
+    team: NDArray[np.int64]
+    share: NDArray[np.float64]
+
+
+def split(side: str) -> list[tuple[str, float]]:
+    """The players of a side, each with a share."""
+    parts = side.split(SEPARATOR)
+    found = [_SHARE.fullmatch(part) for part in parts]
+    return [(m[1], float(m[2]) / 100) if m else (p, 1.0) for p, m in zip(parts, found, strict=True)]
+
+
+def written(players: Sequence[tuple[str, float]]) -> str:
+    """The inverse of `split`."""
+    return SEPARATOR.join(
+        name if share == 1 else f"{name} ({100 * share:g}%)" for name, share in players
+    )
+
+
+def members_of(
+    sides: Sequence[str], codes: NDArray[np.integer], position: dict[str, int]
+) -> Members:
+    """The players in the column ``sides[codes]``. Each distinct side is split once."""
+    lineups = [split(side) for side in sides]
+    players = [player for lineup in lineups for player in lineup]
+    team = np.array([position.get(name, -1) for name, _ in players], dtype=np.int64)
+    share = np.array([share for _, share in players], dtype=float)
+    sizes = np.array([len(lineup) for lineup in lineups], dtype=np.int64)
+    size = sizes[codes]
+    shift = np.repeat(np.cumsum(sizes)[codes] - np.cumsum(size), size)
+    entry = np.arange(len(shift)) + shift
+    return Members(np.repeat(np.arange(len(codes)), size), team[entry], share[entry])
