@@ -14,6 +14,12 @@ def require_one_of(name: str, value: Any, allowed: tuple[Any, ...]) -> None:
         raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
 
 
+def require_flag(name: str, value: Any) -> None:
+    """Refuse anything but True or False, since text such as "no" would pass for True."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+
+
 def require_count(name: str, value: Any, least: int = 1) -> None:
     """Refuse anything but a whole number of at least ``least``."""
     if not hasattr(value, "__index__") or not least <= value < 2**63:

@@ -9,13 +9,10 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, fields
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -24,15 +21,16 @@ import xarray as xr
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches
 from dtm_pymc.matches.state import matches_from_state, matches_state
-from dtm_pymc.models.base import Fit, Model
+from dtm_pymc.writing import write_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # A file names only a key of this table, so it cannot choose what is imported. Keys never change.
 KINDS = {
     "thurstone": ("models.thurstone", "Thurstone"),
     "thurstone-fit": ("models.thurstone", "ThurstoneFit"),
     "thurstone-posterior": ("models.thurstone", "ThurstonePosterior"),
+    "custom": ("models.thurstone", "Custom"),
     "mrf": ("models.mrf", "MarkovField"),
     "mrf-fit": ("models.mrf", "FieldFit"),
     "elo": ("models.elo", "Elo"),
@@ -52,10 +50,31 @@ _SEAL = b"dtm_pymc sha256:"
 _SEAL_SIZE = len(_SEAL) + hashlib.sha256().digest_size
 
 
+@runtime_checkable
+class _Model(Protocol):
+    """What a file needs of a model."""
+
+    holds_code: bool
+
+
+@runtime_checkable
+class _Fit(Protocol):
+    """What a file needs of a fit, beside its model, matches and notes."""
+
+    def state(self) -> xr.DataTree: ...
+
+    @classmethod
+    def from_state(cls, model: Any, matches: Matches, notes: Any, state: xr.DataTree) -> Any: ...
+
+
+class _ModelNeededError(Exception):
+    """The file names a model that holds code, and the caller did not supply it."""
+
+
 def save(result: Any, path: str | os.PathLike[str]) -> None:
     """Write a fit, a posterior, a DataTree of draws or a study's result as one netCDF file.
 
-    An earlier file at ``path`` is replaced only once the new one is complete.
+    The name must end in ``.nc``. An earlier file is replaced only once the new one is complete.
 
     Examples
     --------
@@ -64,15 +83,17 @@ def save(result: Any, path: str | os.PathLike[str]) -> None:
     try:
         tree = _encode(result)
         tree.attrs["dtm_format_version"] = FORMAT_VERSION
-        with _replacing(Path(path).expanduser().resolve()) as draft:
-            tree.to_netcdf(draft, engine="h5netcdf")
-            _seal(draft)
+        content = bytes(tree.to_netcdf(engine="h5netcdf"))  # HDF5 crashes when a disk fills
     except (OSError, TypeError, ValueError) as error:
         raise InputError(f"Cannot write {path}: {_reason(error)}.") from error
+    write_file(path, content + _seal(content), ".nc")
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str], model: Any = None) -> Any:
     """Open a file that `save` wrote. Nothing in it is executed.
+
+    A file holds no code, so a fit of a model made by `custom` needs that ``model`` again.
+    Other files hold their own model, and ignore it.
 
     Examples
     --------
@@ -88,27 +109,21 @@ def load(path: str | os.PathLike[str]) -> Any:
             f"{FORMAT_VERSION}: upgrade it."
         )
     try:
-        return _decode(tree)
+        return _decode(tree, model)
+    except _ModelNeededError as error:
+        given = "" if model is None else f", not {model!r}"
+        raise InputError(
+            f"{path} was saved from {error}, and a file holds no code. Open it in Python with "
+            f"load(path, model=...), giving that model{given}."
+        ) from None
     except (AttributeError, LookupError, OSError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is damaged, or from a later version of dtm_pymc: {_reason(error)}."
         ) from error
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """A draft beside ``path``, which takes its place in one step if nothing goes wrong."""
-    with TemporaryDirectory(prefix=".saving-", dir=path.parent) as folder:
-        draft = Path(folder, "draft.nc")
-        yield draft
-        draft.replace(path)
-
-
-def _seal(path: Path) -> None:
-    with path.open("r+b") as file:
-        file.write(_SEAL + hashlib.file_digest(file, "sha256").digest())
-        file.flush()
-        os.fsync(file.fileno())
+def _seal(content: bytes | memoryview) -> bytes:
+    return _SEAL + hashlib.sha256(content).digest()
 
 
 def _read(path: str | os.PathLike[str]) -> xr.DataTree:
@@ -117,7 +132,7 @@ def _read(path: str | os.PathLike[str]) -> xr.DataTree:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {_reason(error)}.") from error
     body, seal = memoryview(content)[:-_SEAL_SIZE], content[-_SEAL_SIZE:]
-    if seal.startswith(_SEAL) and seal != _SEAL + hashlib.sha256(body).digest():
+    if seal.startswith(_SEAL) and seal != _seal(body):
         raise InputError(f"{path} is damaged: its checksum does not match.")
     try:
         tree = xr.load_datatree(io.BytesIO(content), engine="h5netcdf")
@@ -137,10 +152,12 @@ def _encode(value: Any) -> xr.DataTree:
         case pd.DataFrame():  # As Arrow bytes, since netCDF has no missing text or nested labels.
             value.to_feather(table := io.BytesIO(), compression="zstd")
             kind, tree = "table", _encode(np.frombuffer(table.getvalue(), dtype=np.uint8))
-        case Model():
+        case _Model(holds_code=True):
+            kind, tree = _kind(value), _group({"repr": repr(value)})
+        case _Model():
             kind, tree = _kind(value), _group(asdict(value))  # type: ignore[call-overload]
-        case Fit():
-            parts = {"model": value.model, "matches": value.matches, "notes": value.notes}
+        case _Fit():
+            parts = {name: getattr(value, name) for name in ("model", "matches", "notes")}
             kind, tree = _kind(value), _group(parts | {"state": value.state()})
         case _:
             kind = _kind(value)
@@ -159,7 +176,7 @@ def _group(parts: dict[str, Any]) -> xr.DataTree:
     )
 
 
-def _decode(node: xr.DataTree) -> Any:
+def _decode(node: xr.DataTree, model: Any) -> Any:
     tree = node.copy()
     match kind := tree.attrs.pop("dtm_kind"):
         case "tree":
@@ -175,8 +192,12 @@ def _decode(node: xr.DataTree) -> Any:
         raise ValueError(f"it holds an unknown kind of result, {kind!r}")
     cls = _class(kind)
     parts = {name: _tuples(part) for name, part in json.loads(tree.attrs["settings"]).items()}
-    parts |= {name: _decode(child) for name, child in tree.children.items()}
-    if issubclass(cls, Fit):
+    parts |= {name: _decode(child, model) for name, child in tree.children.items()}
+    if getattr(cls, "holds_code", False):
+        if not isinstance(model, cls):
+            raise _ModelNeededError(parts["repr"])
+        return model
+    if issubclass(cls, _Fit):
         return cls.from_state(parts["model"], parts["matches"], parts["notes"], parts["state"])
     return cls(**parts)
 

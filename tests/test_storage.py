@@ -91,12 +91,11 @@ def test_a_new_process_needs_neither_pymc_nor_arviz(fit, saved):
 
 
 def test_an_interrupted_save_leaves_the_old_file(fit, saved, monkeypatch):
-    def interrupted(self, path, **options):
-        path.write_bytes(b"half a file")
+    def interrupted(descriptor):
         raise KeyboardInterrupt
 
     before = saved.read_bytes()
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)
+    monkeypatch.setattr("os.fsync", interrupted)
     with pytest.raises(KeyboardInterrupt):
         fit.save(saved)
     assert saved.read_bytes() == before
@@ -138,6 +137,25 @@ def test_bad_paths_and_objects(fit, tmp_path):
             dtm.load(path)
     with pytest.raises(dtm.InputError, match="not a result"):
         dtm.save(object(), tmp_path / "object.nc")
+
+
+def test_results_are_not_replaced_by_a_fit(fit, tmp_path):
+    (mine := tmp_path / "mine.csv").write_text("home,away")
+    with pytest.raises(dtm.InputError, match=r"must end in \.nc"):
+        fit.save(mine)
+    assert mine.read_text() == "home,away"
+
+
+def test_a_model_that_holds_code_is_named_and_asked_for(fit, tmp_path, monkeypatch):
+    monkeypatch.setattr(dtm.Elo, "holds_code", True)
+    fit.save(path := tmp_path / "fit.nc")
+    assert xr.load_datatree(path)["model"].attrs["settings"] == '{"repr": "Elo()"}'
+    for wrong in (None, dtm.Rates(), "elo"):
+        with pytest.raises(dtm.InputError, match=r"saved from Elo\(\).*model="):
+            dtm.load(path, model=wrong)
+    loaded = dtm.load(path, model=fit.model)
+    assert loaded.model is fit.model
+    pd.testing.assert_frame_equal(loaded.forecast(), fit.forecast())
 
 
 def test_what_the_thurstone_model_gives(table, tmp_path):

@@ -1,7 +1,6 @@
 """Ops that run a Numba kernel, in Python mode and inside compiled graphs alike."""
 
 from collections.abc import Callable, Sequence
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,10 @@ from pytensor.graph.op import Op
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
 from dtm_pymc import kernels
+from dtm_pymc.kernels.caching import fingerprint
 
 # PyTensor's cache never looks at a kernel's source, so the key must.
-_SOURCES = [*Path(kernels.__file__).parent.glob("*.py"), *Path(__file__).parent.glob("*.py")]
-VERSION = int(sha256(b"".join(p.read_bytes() for p in sorted(_SOURCES))).hexdigest()[:15], 16)
+VERSION = int.from_bytes(fingerprint(Path(kernels.__file__).parent, Path(__file__).parent)[:7])
 
 
 class KernelOp(Op):

@@ -2,12 +2,16 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 from numpy.typing import NDArray
+
+from dtm_pymc.kernels.caching import cache_for
+from dtm_pymc.kernels.interrupts import Interruptible
 
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
@@ -16,12 +20,27 @@ type Mask = NDArray[np.bool_]
 # No fastmath flag is allowed. Each caller carries its own optimised copy of a kernel, and which one
 # runs depends on what the process compiled or loaded first, so reordered sums would make the last
 # digits differ between processes. Left unstated, the flags would be inherited from PyTensor.
-_OPTIONS = {"cache": True, "fastmath": False, "error_model": "numpy"}
+_ARITHMETIC = {"fastmath": False, "error_model": "numpy"}
+_OPTIONS = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True, **_ARITHMETIC}
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile ``function``, cached on disk. Kernels are serial, so that workers can fork."""
-    return numba.njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(F, _Kernel(function, {}, dict(_OPTIONS)))
+
+
+class _Kernel(CPUDispatcher):
+    """What `numba.njit` makes, with our cache. Only calls from Python pass through `__call__`."""
+
+    def __init__(self, function: Callable[..., Any], *options: Any) -> None:
+        super().__init__(function, *options)
+        self._cache = cache_for(function)
+        self._calls = Interruptible(super().__call__)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._calls.call(args, kwargs)
 
 
 class _FirstRun(event.Listener):
@@ -31,8 +50,7 @@ class _FirstRun(event.Listener):
         self.announced = False
 
     def on_start(self, started: event.Event) -> None:
-        module = started.data["dispatcher"].py_func.__module__
-        if str(module).startswith(str(__package__)) and not self.announced:
+        if isinstance(started.data["dispatcher"], _Kernel) and not self.announced:
             self.announced = True
             print("Compiling the numerical kernels; later runs will not wait.", file=sys.stderr)
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from inspect import getdoc
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
+from dtm_pymc import storage
 from dtm_pymc.arguments import require_count
 from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
@@ -27,6 +28,8 @@ PROBABILITIES = ["p_home", "p_draw", "p_away"]
 
 class Model(ABC):
     """An immutable specification: a frozen dataclass whose fields can be written as JSON."""
+
+    holds_code: ClassVar[bool] = False  # if so, a file names the model and `load` must be given it
 
     @abstractmethod
     def fit(self, matches: Source, *, seed: int = 0) -> "Fit":
@@ -241,9 +244,7 @@ class Fit(Displayed):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one netCDF file, which `load` opens."""
-        from dtm_pymc.storage import save
-
-        save(self, path)
+        storage.save(self, path)
 
     @abstractmethod
     def state(self) -> xr.DataTree:

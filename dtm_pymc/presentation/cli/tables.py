@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dtm_pymc.errors import InputError
+from dtm_pymc.writing import write_file
 
 MAX_SHOWN = 60  # rows on a screen; files and JSON have them all
 
@@ -96,12 +96,10 @@ def write(tables: Mapping[str, pd.DataFrame], record: Mapping[str, Any], path: P
         last = _flat([*tables.values()][-1]).map(_defused)
         last.to_csv(content, index=False, encoding="utf-8-sig")  # the mark tells Excel
     else:
-        with pd.ExcelWriter(content, engine="xlsxwriter") as workbook:
+        options = {"options": {"in_memory": True}}  # or its drafts could fail on a full disk
+        with pd.ExcelWriter(content, engine="xlsxwriter", engine_kwargs=options) as workbook:
             for name, table in tables.items():
                 sheet = workbook.book.add_worksheet(re.sub(r"[][:*?/\\]", "", name)[:31])
                 sheet.add_write_handler(str, lambda s, *cell: s.write_string(*cell))  # no formulas
                 _flat(table).to_excel(workbook, sheet_name=sheet.name, index=False)
-    try:
-        path.write_bytes(content.getvalue())
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    write_file(path, content.getbuffer())

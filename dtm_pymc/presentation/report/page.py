@@ -13,9 +13,9 @@ import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from dtm_pymc.errors import InputError
 from dtm_pymc.presentation.plots.style import PALETTE, faded
 from dtm_pymc.presentation.report.words import signed
+from dtm_pymc.writing import write_file
 
 MOST_ROWS = 500
 
@@ -106,11 +106,7 @@ def render(
 
 def write(html: str, path: str | PathLike[str]) -> Path:
     """Save a page, and return where."""
-    try:
-        Path(path).write_text(html, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    return Path(path)
+    return write_file(path, html.encode(), ".html", ".htm")
 
 
 def _cell(value: Any, spec: str) -> tuple[str, float | None]:
