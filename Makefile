@@ -3,9 +3,10 @@ PYTHON ?= $(shell for p in python3 python3.12 python3.13 python3.14 \
 	"$$(pyenv root 2>/dev/null)"/versions/3.*/bin/python3; do \
 	"$$p" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo "$$p" && break; done)
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 SEASON := data/bundesliga-2005.csv --time round
 
-.PHONY: demo test lint benchmark
+.PHONY: demo quick test lowest lint benchmark
 
 demo: .venv/installed
 	$(BIN)/dtm fit $(SEASON)
@@ -14,8 +15,17 @@ demo: .venv/installed
 	@echo
 	$(BIN)/dtm report $(SEASON) -o report.html
 
+quick: .venv/installed-test
+	$(PYTEST) -m "not slow"
+
 test: .venv/installed-test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
+
+# The README's examples, with every dependency at the lowest version that pyproject.toml allows.
+lowest: .venv/installed-test
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install --python build/lowest --resolution lowest-direct --editable . "pytest>=8"
+	build/lowest/bin/pytest tests/test_docs.py -k "README and run"
 
 lint: .venv/installed-test
 	$(BIN)/ruff check
