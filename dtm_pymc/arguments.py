@@ -26,6 +26,12 @@ def require_count(name: str, value: Any, least: int = 1) -> None:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
+def require_jobs(jobs: Any) -> None:
+    """Refuse anything that joblib would not take for a number of workers."""
+    if jobs is not None and (isinstance(jobs, bool) or not hasattr(jobs, "__index__") or not jobs):
+        raise InputError(f"jobs must be a number of workers, or -1 for every core, not {jobs!r}.")
+
+
 def by_name(name: str, values: Any) -> dict[str, Any]:
     """An argument that gives something for each of some parameters, as a dictionary."""
     if values is not None and not hasattr(values, "items"):

@@ -7,10 +7,12 @@ import pytensor.tensor as pt
 from pymc.model import modelcontext
 from pymc.step_methods.compound import BlockedStep, StepMethodState
 from pymc.util import get_random_generator, get_value_vars_from_user_vars
+from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.traversal import ancestors
 from rich.progress import TextColumn
 from rich.table import Column
 
+from dtm_pymc.arguments import require_one_of
 from dtm_pymc.blocks.process import AbilityProcessRV, moves
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.metropolis import Incidence, sweep
@@ -30,7 +32,8 @@ class AbilityMetropolis(BlockedStep):
     vars
         The process.
     home, away, time
-        Each match's row, opponent's row and column in the process.
+        Each match's row, opponent's row and column in the process. Like any other argument,
+        they may be `pm.Data`, and then follow `pm.set_data`.
     lower, upper
         The bounds of ``ability[home, time] - ability[away, time] + N(0, noise^2)``; equal if it
         was seen exactly. Like ``noise``, they may depend on variables that other steps sample.
@@ -69,6 +72,7 @@ class AbilityMetropolis(BlockedStep):
         rng: Any = None,
         blocked: bool = True,
     ) -> None:
+        require_one_of("path_moves", path_moves, (True, False, None))
         model = modelcontext(model)
         self.vars = get_value_vars_from_user_vars(vars, model)
         process = model.values_to_rvs[self.vars[0]]
@@ -80,30 +84,35 @@ class AbilityMetropolis(BlockedStep):
         self.var_names = [self.vars[0].name]
         self.sweeps, self.path_moves, self.rng = sweeps, path_moves, get_random_generator(rng)
 
-        point = model.initial_point()
-        self.shape = point[self.var_names[0]].shape
-        self.incidence = _incidence(home, away, time, self.shape)
-        needed = [*moves(*process.owner.op.dist_params(process.owner)), lower, upper, noise]
-        needed = model.replace_rvs_by_values([pt.as_tensor(x) for x in needed])
-        self.inputs = [v for v in model.value_vars if v in set(ancestors(needed))]
+        a, q = moves(*process.owner.op.dist_params(process.owner))
+        needed = [pt.as_tensor(x) for x in (a, q, lower, upper, noise, home, away, time)]
+        needed = model.replace_rvs_by_values(needed)
+        sources = set(ancestors(needed))
+        self.inputs = [v for v in model.value_vars if v in sources]
+        self.constant = not self.inputs and not any(isinstance(v, SharedVariable) for v in sources)
         self.function = model.compile_fn(
             needed, inputs=self.inputs, point_fn=False, mode=None if self.inputs else "FAST_COMPILE"
         )
-        self.fixed = None
-        conditions = self._conditions(point)
-        if not conditions[2].shape == conditions[3].shape == np.shape(home):
-            raise InputError("lower and upper need one value for each match.")
-        self.fixed = None if self.inputs else conditions
+        self.schedule: list[Any] = []
+        self.conditions = self._conditions(model.initial_point())
 
     def _conditions(self, point: dict[str, Any]) -> tuple[Any, ...]:
-        a, q, lower, upper, noise = self.function(*(point[v.name] for v in self.inputs))
-        a, q = (np.array(np.broadcast_to(x, self.shape), dtype=float, order="C") for x in (a, q))
-        stiff = self.shape[1] > 1 and np.median(a[:, 1:], axis=1).max() > STIFF
+        """The sweep's arguments, at the other variables' values and the data as they now are."""
+        shape = point[self.var_names[0]].shape
+        a, q, lower, upper, noise, *schedule = self.function(*(point[v.name] for v in self.inputs))
+        if not lower.shape == upper.shape == schedule[0].shape:
+            raise InputError("lower and upper need one value for each match.")
+        schedule.append(shape)
+        if not self.schedule or not all(map(np.array_equal, schedule, self.schedule)):
+            self.incidence, self.schedule = _incidence(*schedule), [*map(np.copy, schedule)]
+        a, q = (np.array(np.broadcast_to(x, shape), dtype=float, order="C") for x in (a, q))
+        stiff = shape[1] > 1 and np.median(a[:, 1:], axis=1).max() > STIFF
         path_moves = bool(stiff if self.path_moves is None else self.path_moves)
         return a, q, lower.astype(float), upper.astype(float), float(noise), path_moves
 
     def step(self, point: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, float]]]:
-        a, q, lower, upper, noise, path_moves = self.fixed or self._conditions(point)
+        conditions = self.conditions if self.constant else self._conditions(point)
+        a, q, lower, upper, noise, path_moves = conditions
         ability = np.array(point[self.var_names[0]], dtype=float, order="C")
         sites, site_tries, paths, path_tries = sweep(
             ability, a, q, self.incidence, lower, upper, noise, self.sweeps, path_moves, self.rng

@@ -13,7 +13,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from dtm_pymc import storage
-from dtm_pymc.arguments import require_count
+from dtm_pymc.arguments import require_count, require_flag
 from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
@@ -286,6 +286,7 @@ class Fit(Displayed):
 
     def _fixtures(self, fixtures: Source | None, newcomers: bool = False) -> Matches:
         """The caller's fixtures on this fit's clock, their teams checked."""
+        require_flag("newcomers", newcomers)
         found = self.matches.fixtures if fixtures is None else self.matches.align(fixtures)
         if not len(found):
             raise InputError("There are no fixtures to forecast: give a table of home and away.")

@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,12 +11,13 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from dtm_pymc.arguments import require_count, require_flag, require_one_of
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source
 from dtm_pymc.matches.cells import positions
 from dtm_pymc.models.base import PROBABILITIES, Fit
-from dtm_pymc.models.schedule import grid_of, presence, ranked, ranking_table
+from dtm_pymc.models.schedule import grid_of, group_notes, presence, ranked, ranking_table
 
 SUMMARY = ["estimate", "se", "lower", "upper"]
 
@@ -30,18 +33,40 @@ class RatedFit(Fit):
     def _probabilities(self, fixtures: Matches) -> Floats:
         """The chances of a home win, a draw and an away win, shaped (fixture, 3)."""
 
-    def ranking(self, at: Any = None, *, average: bool = False) -> pd.DataFrame:
-        teams, times = ranked(self.matches, at, average)
+    def ranking(
+        self,
+        at: Any = None,
+        *,
+        average: bool = False,
+        context: str | None = None,
+        teams: Sequence[str] | None = None,
+    ) -> pd.DataFrame:
+        require_flag("average", average)
+        _refuse_context(context)
+        active, times = ranked(self._roster, at, average)
+        if teams is None:
+            teams = active
+        elif isinstance(teams, str) and teams == "all":
+            teams = self.matches.played.teams
+        else:
+            teams = sorted(set(grid_of(self.matches, teams, None)[0]))
         paths = self._paths(positions(teams, self.matches.teams), times, False)
         qse = np.nan if average else paths["sd"][:, 0]
         return ranking_table(teams, paths["mean"].mean(axis=1), qse)
 
     def abilities(
-        self, teams: Sequence[str] | None = None, times: Any = None, *, filtered: bool = False
+        self,
+        teams: Sequence[str] | None = None,
+        times: Any = None,
+        *,
+        filtered: bool = False,
+        context: str | None = None,
     ) -> xr.Dataset:
+        require_flag("filtered", filtered)
+        _refuse_context(context)
         teams, times = grid_of(self.matches, teams, times)
         rows = positions(teams, self.matches.teams)
-        present = presence(self.matches, times)[rows]
+        present = presence(self._roster, times)[rows]
         return xr.Dataset(
             {
                 name: (("team", "time"), np.where(present, path, np.nan))
@@ -57,9 +82,34 @@ class RatedFit(Fit):
     def simulate(
         self, fixtures: Source | None = None, *, draws: int = 1000, seed: int = 0
     ) -> NDArray[np.int16]:
+        require_count("draws", draws)
+        require_count("seed", seed, 0)
         home, _, away = self._probabilities(self._fixtures(fixtures)).T
         uniform = np.random.default_rng(seed).random((draws, len(home)))
         return (uniform < home).astype(np.int16) - (uniform > 1 - away)
+
+    @cached_property
+    def _roster(self) -> Matches:
+        """Who plays when. With line-ups, it has a row for each player in each match."""
+        if not self.matches.lineups:
+            return self.matches
+        row, player = _appearances(self.matches, self.matches.teams)
+        names = np.array(self.matches.teams)[player]
+        frame = self.matches.select(row).frame.assign(home=names, away=names)
+        return replace(
+            self.matches, frame=frame.drop(columns="count", errors="ignore"), lineups=False
+        )
+
+
+def _appearances(matches: Matches, teams: Sequence[str]) -> tuple[Ints, Ints]:
+    """The row and the position in ``teams`` of everyone who plays, on either side."""
+    home, away = (matches.members(side, teams) for side in ("home", "away"))
+    return np.r_[home.row, away.row], np.r_[home.team, away.team]
+
+
+def _refuse_context(context: str | None) -> None:
+    if context is not None:
+        raise InputError(f"This model has no contexts, so context={context!r} means nothing.")
 
 
 def forecast_table(fixtures: Matches, probabilities: Floats) -> pd.DataFrame:
@@ -86,11 +136,28 @@ def latest(team: Ints, time: Floats, teams: Ints, times: Floats) -> Ints:
     return np.where((found >= 0) & (team[order[found]] == teams), order[found], -1)
 
 
-def draws_exist(declared: bool | None, results: Matches) -> tuple[bool, tuple[str, ...]]:
-    """Whether a match can be drawn, as declared or else as seen, with a note if that is a guess."""
+def require_draws(declared: Any) -> None:
+    """Refuse a value of the option ``draws`` that is not a flag, or None."""
+    require_one_of("draws", declared, (True, False, None))
+
+
+def draws_exist(declared: bool | None, results: Matches) -> bool:
+    """Whether a match can be drawn, as declared or else as seen."""
     seen = int((results.frame["outcome"] == "draw").sum())
     if declared is False and seen:
         raise InputError(f"draws=False, but {seen} of the results are draws.")
-    if declared is None and not seen:
-        return False, ("No result is a draw, so none is forecast. Set draws=True if they exist.",)
-    return bool(declared or seen), ()
+    return bool(declared or seen)
+
+
+def draw_notes(declared: bool | None, exist: bool) -> tuple[str, ...]:
+    """A note if it is only a guess that there are no draws."""
+    note = "No result is a draw, so none is forecast. Set draws=True if they exist."
+    return (note,) if declared is None and not exist else ()
+
+
+def rating_notes(matches: Matches, declared: bool | None, draws: bool) -> tuple[str, ...]:
+    """The notes on draws, and on groups that never meet."""
+    row, player = _appearances(matches.counted, matches.teams)
+    anyone = np.empty(len(matches.counted), dtype=np.int64)  # one of each match's players
+    anyone[row] = player
+    return *draw_notes(declared, draws), *group_notes(matches.teams, player, anyone[row])

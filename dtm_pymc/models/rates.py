@@ -11,7 +11,14 @@ from scipy.special import betaincinv
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.base import Model
-from dtm_pymc.models.rated import SUMMARY, RatedFit, draws_exist, forecast_table
+from dtm_pymc.models.rated import (
+    SUMMARY,
+    RatedFit,
+    draw_notes,
+    draws_exist,
+    forecast_table,
+    require_draws,
+)
 from dtm_pymc.models.schedule import results_of
 
 
@@ -31,11 +38,15 @@ class Rates(Model):
 
     draws: bool | None = None
 
+    def __post_init__(self) -> None:
+        require_draws(self.draws)
+
     def fit(self, matches: Source, *, seed: int = 0) -> "RatesFit":
         matches = read_matches(matches)
         results = results_of(matches)
         outcome, at_home = results.frame["outcome"], ~results.frame["neutral"]
-        draws, notes = draws_exist(self.draws, results)
+        draws = draws_exist(self.draws, results)
+        notes = draw_notes(self.draws, draws)
         counts = {}
         if at_home.any():
             counts["home"] = [(outcome[at_home] == side).sum() for side in ("home", "away")]

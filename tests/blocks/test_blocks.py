@@ -111,3 +111,27 @@ def test_step_shares_a_model_and_agrees_with_importance_sampling():
         for name, prior in ("ability", paths), ("edge", edges):
             error = draws[name].mean(("chain", "draw")) - np.average(prior**power, 0, w)
             assert (np.abs(error) < 4 * az.mcse(draws)[name]).all()
+
+
+def test_step_follows_set_data():
+    """Once the results are reversed, and then the sides too, the stronger team changes twice."""
+    wins, zeros = np.zeros(30), np.zeros(30, dtype=int)
+    with pm.Model() as model:
+        ability = dtm.AbilityProcess("ability", 1.0, 0.8, [0.0], shape=(2, 1))
+        lower, upper = pm.Data("lower", wins), pm.Data("upper", wins + np.inf)
+        home = pm.Data("home", zeros)
+        step = dtm.AbilityMetropolis(
+            ability, home=home, away=1 - home, time=zeros, lower=lower, upper=upper, rng=0
+        )
+
+    def lead():
+        point = model.initial_point()
+        for _ in range(20):
+            point, _ = step.step(point)
+        return -np.diff(point["ability"][:, 0]).item()
+
+    assert lead() > 1
+    pm.set_data({"lower": wins - np.inf, "upper": wins}, model)
+    assert lead() < -1
+    pm.set_data({"home": zeros + 1}, model)
+    assert lead() > 1

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 
 import dtm_pymc as dtm
+from dtm_pymc.models.elo.games import Constants, history
 
 TRUTH = {"home": 0.3, "draw": 0.4, "k": 0.08}
 
@@ -75,10 +78,59 @@ def test_winners_listed_first_at_neutral_venues_leave_only_k(simulated):
     assert_allclose(summary, dtm.Elo().fit(decided.assign(neutral=True)).summary(), rtol=1e-3)
 
 
-def test_results_without_a_clock_are_rated_in_a_random_order(bundesliga):
-    fit = dtm.Elo().fit(bundesliga.frame[["home", "away", "home_score", "away_score"]])
-    assert "random order" in fit.notes[-1]
-    assert fit.ranking()["ability"].corr(dtm.Elo().fit(bundesliga).ranking()["ability"]) > 0.9
+@pytest.fixture(scope="module")
+def untimed(bundesliga):
+    return bundesliga.frame[["home", "away", "home_score", "away_score"]]
+
+
+def test_without_a_clock_the_ratings_reproduce_themselves(untimed):
+    fit = dtm.Elo().fit(untimed)
+    forecast = fit.forecast(untimed)
+    points = (np.sign(untimed["home_score"] - untimed["away_score"]) + 1) / 2
+    change = fit.summary()["estimate"]["k"] * (points - forecast.eval("p_home + p_draw / 2"))
+    total = change.groupby(untimed["home"]).sum() - change.groupby(untimed["away"]).sum()
+    assert_allclose(fit.ranking()["ability"][total.index], total, atol=1e-9)
+
+
+def test_without_a_clock_the_names_do_not_matter(untimed, bundesliga):
+    names = dict(
+        zip(bundesliga.teams, np.random.default_rng(0).permutation(bundesliga.teams), strict=True)
+    )
+    first, second = (dtm.Elo().fit(t).ranking() for t in (untimed, untimed.replace(names)))
+    assert first["rank"].rename(names).to_dict() == second["rank"].to_dict()
+    assert_allclose(first["ability"], second["ability"], atol=1e-5)
+
+
+def test_without_a_clock_a_result_is_left_out_of_its_own_gap(untimed):
+    matches, constants = dtm.read_matches(untimed), Constants(0.3, 0.3, 0.4)
+    pool = history(matches)
+    gaps, records = pool.rated(constants)
+    for row in range(0, 300, 50):
+        without = replace(pool, count=pool.count - (np.arange(len(gaps)) == row))
+        exact = pool.gaps(without.rated(constants)[1].rating, constants)[row]
+        moved = pool.gaps(records.rating, constants)[row] - exact
+        assert abs(gaps[row] - exact) < 0.1 * abs(moved)
+
+
+def test_players_in_line_ups_are_rated():
+    rng, players = np.random.default_rng(0), np.array([f"P{i}" for i in range(12)])
+    skill, four = rng.normal(0, 0.6, 12), np.argsort(rng.random((600, 12)))[:, :4]
+    won = skill[four] @ [1, 1, -1, -1] + rng.normal(size=600) > 0
+    home, away = ([" / ".join(side) for side in players[pair]] for pair in np.hsplit(four, 2))
+    table = pd.DataFrame({"home": home, "away": away, "home_score": 1 * won, "away_score": 1 - won})
+    table = table.assign(neutral=True, round=np.arange(600))
+    fit = dtm.Elo().fit(table)
+    ratings, k = np.zeros(12), fit.summary()["estimate"]["k"]
+    for who, y in zip(four, won, strict=True):
+        sign = np.array([1, 1, -1, -1])
+        ratings[who] += k * sign * (y - norm.cdf(ratings[who] @ sign))
+    assert_allclose(fit.ranking()["ability"][players], ratings, atol=1e-12)
+    assert_allclose(fit.abilities()["mean"].sel(team=players)[:, -1], ratings, atol=1e-12)
+    assert not any("never meet" in note for note in fit.notes)
+    pooled = dtm.Elo().fit(table.drop(columns="round")).ranking()["ability"][players]
+    assert np.corrcoef(pooled, skill)[0, 1] > 0.9
+    with pytest.raises(dtm.InputError, match="line-ups"):
+        dtm.MarkovField().fit(table)
 
 
 def test_abilities_are_thinned_to_fit(simulated, monkeypatch):

@@ -100,6 +100,48 @@ def test_rankings_agree_with_abilities(fit):
         assert ranking["ability"].is_monotonic_decreasing
 
 
+def test_a_ranking_of_chosen_teams(model):
+    rows = results((1, "A", "B", 1, 1), (2, "A", "C", 2, 0)).assign(season=[2001, 2002])
+    fit = model.fit(rows)
+    everyone = fit.ranking(teams="all")
+    assert (sorted(fit.ranking().index), sorted(everyone.index)) == (["A", "C"], ["A", "B", "C"])
+    chosen = fit.ranking(teams=["C", "B"])
+    assert_allclose(chosen["ability"], everyone["ability"][chosen.index])
+    assert (len(chosen), chosen["rank"].min()) == (2, 1)
+    with pytest.raises(dtm.InputError, match="Unknown team"):
+        fit.ranking(teams=["Z"])
+
+
+@pytest.mark.parametrize("clock", [["round"], []])
+def test_a_count_is_that_many_rows(model, season, clock):
+    table = season.head(60)[[*clock, "home", "away", "home_score", "away_score"]]
+    count = np.arange(60) % 3 + 1
+    counted = model.fit(dtm.read_matches(table.assign(n=count), columns={"count": "n"}))
+    repeated = model.fit(table.loc[table.index.repeat(count)])
+    assert_frame_equal(counted.summary(), repeated.summary())
+    assert_frame_equal(counted.ranking(), repeated.ranking())
+
+
+def test_text_is_not_taken_for_a_flag(fit, later):
+    for call in (
+        lambda: fit.ranking(average="no"),
+        lambda: fit.abilities(filtered="no"),
+        lambda: fit.forecast(later, newcomers="no"),
+        lambda: replace(fit.model, draws="no"),
+        lambda: dtm.MarkovField(tied="no"),
+    ):
+        with pytest.raises(dtm.InputError, match=r"True.*not 'no'"):
+            call()
+
+
+def test_the_fields_simulated_scores_have_the_forecast_probabilities(season, later):
+    fit = dtm.model("mrf-extended", **BRIEF).fit(season)
+    scores, expected = fit.simulate_scores(later[:1], draws=40_000), fit.forecast_scores(later[:1])
+    shares = np.zeros(expected.shape[1:])
+    np.add.at(shares, tuple(scores[:, 0].T), 1 / 40_000)
+    assert_allclose(shares, expected[0], atol=0.006)
+
+
 def test_an_unknown_team_is_an_error_unless_it_is_a_newcomer(fit):
     fixture = pd.DataFrame({"home": ["Bayern Munchen"], "away": fit.matches.teams[0]})
     with pytest.raises(dtm.InputError, match="nearest names are Bayern"):

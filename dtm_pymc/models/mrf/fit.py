@@ -9,15 +9,18 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from dtm_pymc.arguments import require_count
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.mrf.learning import Solution, learn
 from dtm_pymc.models.mrf.network import AWAY, HOME, NEUTRAL, Games, Network
 from dtm_pymc.models.mrf.parameters import Parameters, Priors
-from dtm_pymc.models.mrf.scores import Scorer, fit_draw_weight, fit_overflow
+from dtm_pymc.models.mrf.scores import Scorer, fit_draw_weight, fit_overflow, outcomes
 from dtm_pymc.models.mrf.tracking import Tracker
-from dtm_pymc.models.rated import SUMMARY, RatedFit, draws_exist, forecast_table
-from dtm_pymc.models.schedule import group_notes, regrouped, results_of, season_at
+from dtm_pymc.models.rated import SUMMARY, RatedFit, draws_exist, forecast_table, rating_notes
+from dtm_pymc.models.schedule import results_of, season_at
+from dtm_pymc.models.scorelines import score_table
+from dtm_pymc.progress import working
 
 if TYPE_CHECKING:
     from dtm_pymc.models.mrf.model import MarkovField
@@ -87,11 +90,8 @@ class FieldFit(RatedFit):
     ) -> Self:
         """The fit of the solution with the highest objective."""
         model = network.model
-        parameters, messages, path = max(solutions, key=lambda solution: solution.objective[-1])
-        draws, notes = draws_exist(model.draws, matches.played)
-        notes += group_notes(network.teams, *network.games.sides.T)
-        if len(path) > model.iterations:
-            notes += (f"EM stopped at its limit, still gaining {path[-1] - path[-2]:.2g} a step.",)
+        parameters, messages, _ = max(solutions, key=lambda solution: solution.objective[-1])
+        draws = draws_exist(model.draws, matches.played)
         states = Tracker(network, parameters, messages).marginals(network.slots)
         weight = float(draws)
         if draws and model.weigh_draws:
@@ -106,6 +106,7 @@ class FieldFit(RatedFit):
             states.mean(axis=(0, 1)),
             messages,
         )
+        notes = _notes(model, matches, weight, paths)
         return cls(model, matches, notes, *learned, paths, validation, searched)
 
     @cached_property
@@ -147,26 +148,29 @@ class FieldFit(RatedFit):
         The arguments are those of `forecast`, which sums these.
         """
         found = self._fixtures(fixtures, newcomers)
-        games, goals = Games.of(found, self.matches.teams), np.arange(self._scorer.tables.shape[-1])
-        chances = np.empty((len(found), len(goals), len(goals)))
-        for rows, states in self._tracker().before(games):
-            chances[rows] = self._scorer.scores(states, games.venues[rows])
-        axes = {"fixture": np.arange(len(found)), "home_goals": goals, "away_goals": goals}
-        names = {side: ("fixture", found.frame[side].tolist()) for side in ("home", "away")}
-        return xr.DataArray(chances, axes, list(axes), "probability").assign_coords(names)
+        games = Games.of(found, self.matches.teams)
+        return score_table(found, self._scorer.forecast_scores(self._tracker(), games))
 
     def simulate(
         self, fixtures: Source | None = None, *, draws: int = 1000, seed: int = 0
     ) -> NDArray[np.int16]:
+        scores = self.simulate_scores(fixtures, draws=draws, seed=seed)
+        return scores[..., 0] - scores[..., 1]
+
+    def simulate_scores(
+        self, fixtures: Source | None = None, *, draws: int = 1000, seed: int = 0
+    ) -> NDArray[np.int16]:
+        """Scores shaped (draws, fixtures, 2). Within a draw, each team's states follow one path."""
+        require_count("draws", draws)
+        require_count("seed", seed, 0)
         games = Games.of(self._fixtures(fixtures), self.matches.teams)
-        rng = np.random.default_rng(seed)
-        return self._scorer.simulate(self._tracker(), games, draws, rng).astype(np.int16)
+        return self._scorer.simulate(self._tracker(), games, draws, np.random.default_rng(seed))
 
     def update(self, results: Source) -> Self:
         matches = self.matches.extend(results)
         network = Network.of(self.model, matches, self._network.cap)
         messages = learn(network, self.priors, self.parameters, self.messages, 0).messages
-        notes = regrouped(self.notes, matches)
+        notes = _notes(self.model, matches, self.draw_weight, self.objective)
         return replace(self, matches=matches, notes=notes, messages=messages)
 
     def refit(self, matches: Source) -> "FieldFit":
@@ -175,16 +179,24 @@ class FieldFit(RatedFit):
         if len(results_of(matches)) > OUTGROWN * self.searched:
             return self.model.fit(matches)
         network = Network.of(self.model, matches, self._network.cap)
-        best = learn(network, self.priors, self.parameters, self.messages, self.model.iterations)
+        with working("Refitting the field"):
+            best = learn(
+                network, self.priors, self.parameters, self.messages, self.model.iterations
+            )
         return self.best_of([best], network, matches, self.priors, self.validation, self.searched)
 
     def walk(self, later: Source) -> pd.DataFrame:
         later = self._later(later)
+        return forecast_table(later, outcomes(self.walk_scores(later).to_numpy()))
+
+    def walk_scores(self, later: Source) -> xr.DataArray:
+        later = self._later(later)
         if later.frame["time"].min() <= self._network.games.time[-1]:
-            return super().walk(later)  # One pass can only append to the history.
+            return super().walk_scores(later)  # One pass can only append to the history.
         network = Network.of(self.model, self.matches.extend(later), self._network.cap)
         tracker = Tracker(network, self.parameters, self.messages)
-        return forecast_table(later, self._scorer.forecast(tracker, Games.of(later, network.teams)))
+        games = Games.of(later, network.teams)
+        return score_table(later, self._scorer.forecast_scores(tracker, games))
 
     def state(self) -> xr.DataTree:
         learned = self._arrays().assign(
@@ -264,3 +276,13 @@ class FieldFit(RatedFit):
                 states[:, -1] @ defence,
             )
         return dict(zip(["mean", "sd", "attack", "defence"], paths, strict=True))
+
+
+def _notes(
+    model: "MarkovField", matches: Matches, draw_weight: float, objective: pd.DataFrame
+) -> tuple[str, ...]:
+    notes = rating_notes(matches, model.draws, draw_weight > 0)
+    path = objective[objective.ffill().iloc[-1].idxmax()].dropna().to_numpy()
+    if len(path) > model.iterations:
+        notes += (f"EM stopped at its limit, still gaining {path[-1] - path[-2]:.2g} a step.",)
+    return notes

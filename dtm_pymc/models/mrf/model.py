@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from dtm_pymc.arguments import require_flag, require_jobs
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.base import Model
@@ -14,7 +15,7 @@ from dtm_pymc.models.mrf.network import Network, goals_of
 from dtm_pymc.models.mrf.parameters import Priors
 from dtm_pymc.models.mrf.search import choose_priors, restart
 from dtm_pymc.models.mrf.tables import SHAPES
-from dtm_pymc.models.rated import draws_exist
+from dtm_pymc.models.rated import draws_exist, require_draws
 from dtm_pymc.models.schedule import results_of
 
 MAX_CAP = 12
@@ -81,6 +82,9 @@ class MarkovField(Model):
             allowed = isinstance(value, Integral) and low <= int(value) <= high
             if not allowed and (name, value) != ("cap", None):
                 raise InputError(f"{name} must be a whole number from {low} to {high}: {value!r}.")
+        for name in "tied", "promoted", "weigh_draws":
+            require_flag(name, getattr(self, name))
+        require_draws(self.draws)
         for name in Priors._fields:
             weights = np.atleast_1d(getattr(self, name))
             numbers = weights.size and weights.dtype.kind in "if" and np.isfinite(weights).all()
@@ -110,9 +114,13 @@ class MarkovField(Model):
             Workers, as joblib's ``n_jobs``. The default is one, or what `joblib.parallel_config`
             sets. The fit does not depend on it.
         """
-        if jobs == 0:
-            raise InputError("jobs must be a number of workers, or -1 for every core.")
+        require_jobs(jobs)
         matches = read_matches(matches)
+        if matches.lineups:
+            raise InputError(
+                "The Markov random field rates whole teams, but these sides are line-ups of "
+                "players: use the Thurstone model or Elo."
+            )
         results = results_of(matches)
         network = Network.of(self, matches, self._cap_for(results))
         draws_exist(self.draws, results)  # A contradiction is refused before the long part.

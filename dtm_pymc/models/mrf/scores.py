@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
@@ -50,21 +51,28 @@ class Scorer(NamedTuple):
             chances[rows] = outcomes(self.scores(states, games.venues[rows]))
         return chances
 
-    def margins(self, states: Ints, venues: Ints, rng: np.random.Generator) -> Ints:
-        """One match's home less away goals, for drawn ``states`` shaped (side, chain, draw)."""
+    def forecast_scores(self, tracker: Tracker, games: Games) -> Floats:
+        """The chance of every score, likewise."""
+        chances = np.empty((len(games.time), *2 * self.tables.shape[-1:]))
+        for rows, states in tracker.before(games):
+            chances[rows] = self.scores(states, games.venues[rows])
+        return chances
+
+    def play(self, states: Ints, venues: Ints, rng: np.random.Generator) -> Ints:
+        """One match's goals by side and draw, for drawn ``states`` shaped (side, chain, draw)."""
         chances = self.tables[venues[:, None], states[:, 0], states[::-1, -1]]
-        margins, pending = np.empty(states.shape[-1], np.int64), np.arange(states.shape[-1])
-        while len(pending):  # Rejection sampling applies the weight on draws.
-            margins[pending] = np.subtract(*choose(chances[:, pending], rng))
-            weight = np.where(margins[pending] == 0, self.draw_weight, 1.0)
+        goals, pending = np.empty((2, states.shape[-1]), np.int64), np.arange(states.shape[-1])
+        while len(pending):  # Rejection sampling applies the weight on drawn matches.
+            goals[:, pending] = choose(chances[:, pending], rng)
+            weight = np.where(np.equal(*goals[:, pending]), self.draw_weight, 1.0)
             pending = pending[rng.uniform(0, max(1, self.draw_weight), len(pending)) >= weight]
-        return margins
+        return goals
 
     def simulate(
         self, tracker: Tracker, games: Games, draws: int, rng: np.random.Generator
-    ) -> Ints:
-        """Margins shaped (draw, game). Each team's states follow one path through its games."""
-        margins = np.empty((draws, len(games.time)), np.int64)
+    ) -> NDArray[np.int16]:
+        """Goals shaped (draw, game, side). Each team's states follow one path through its games."""
+        goals = np.empty((draws, len(games.time), 2), np.int16)
         week = np.floor(np.maximum(games.time, tracker.network.weeks[-1])).astype(int)
         powers, chain = tracker.parameters.powers(np.ptp(week)), np.arange(tracker.chains)[:, None]
         paths: dict[int, tuple[int, Ints]] = {}
@@ -78,8 +86,8 @@ class Scorer(NamedTuple):
                         chances = np.repeat(belief[:, None], draws, axis=1)
                     paths[team] = week[row], choose(chances, rng)
                 states = np.stack([paths[team][1] for team in games.sides[row]])
-                margins[:, row] = self.margins(states, games.venues[row], rng)
-        return margins
+                goals[:, row] = self.play(states, games.venues[row], rng).T
+        return goals
 
 
 def outcomes(scores: Floats) -> Floats:

@@ -1,9 +1,9 @@
-"""Gaussian Elo with a home advantage and a draw margin, its constants fitted to the data."""
+"""The specification of Elo, the search for its constants, and the fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,21 @@ import xarray as xr
 from scipy.optimize import approx_fprime, minimize
 from scipy.special import ndtr, ndtri
 
-from dtm_pymc.kernels.elo import rate
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.base import Model
-from dtm_pymc.models.rated import SUMMARY, RatedFit, draws_exist, forecast_table, latest, sides_of
-from dtm_pymc.models.schedule import group_notes, regrouped, results_of
-
-POINTS = {"home": 1.0, "draw": 0.5, "away": 0.0}
+from dtm_pymc.models.elo.games import Constants, Games, Records, history
+from dtm_pymc.models.rated import (
+    SUMMARY,
+    RatedFit,
+    draws_exist,
+    forecast_table,
+    latest,
+    rating_notes,
+    require_draws,
+)
+from dtm_pymc.models.schedule import results_of
+from dtm_pymc.progress import working
 
 # Weak normal penalties on the scale that is searched. They keep the constants finite when the
 # results cannot: after one round, or when every match is drawn or won at home.
@@ -35,7 +42,8 @@ class Elo(Model):
     The home side's performance is ``N(home + rating difference, 1)``, and a draw if within ``draw``
     of zero. Its rating then gains ``k (y - E y)``, with ``y`` in {1, 1/2, 0}, and its opponent's
     loses as much. The three constants minimise the log loss of forecasting each date from the
-    earlier ones.
+    earlier ones. A side of several players has the sum of their ratings. Results without dates
+    or rounds are all judged by the final ratings, so that no order is imposed on them.
 
     Parameters
     ----------
@@ -49,45 +57,14 @@ class Elo(Model):
 
     draws: bool | None = None
 
+    def __post_init__(self) -> None:
+        require_draws(self.draws)
+
     def fit(self, matches: Source, *, seed: int = 0) -> "EloFit":
         matches = read_matches(matches)
-        results = results_of(matches)
-        games = Games.history(matches)
-        draws, notes = draws_exist(self.draws, results)
-        notes += group_notes(matches.teams, *games.sides.T)
-        if matches.clock == "none":
-            notes += ("The results have no dates or rounds, so Elo took them in a random order.",)
-        free = PENALTIES[[games.at_home.any(), draws, True]]
-        return EloFit(self, matches, notes, _estimate(games, len(matches.teams), free))
-
-
-class Games(NamedTuple):
-    """Matches as arrays, in time order."""
-
-    sides: Ints
-    time: Floats
-    points: Floats
-    at_home: Floats
-
-    @classmethod
-    def of(cls, matches: Matches, teams: Sequence[str]) -> "Games":
-        frame = matches.frame
-        columns = frame["time"], frame["outcome"].map(POINTS), ~frame["neutral"]
-        return cls(sides_of(matches, teams), *(np.array(c, dtype=float) for c in columns))
-
-    @classmethod
-    def history(cls, matches: Matches) -> "Games":
-        """The results. Without a clock they get a fixed random order, just before time 0."""
-        results, m = matches.played, len(matches.played)
-        if matches.clock != "none":
-            return cls.of(results, matches.teams)
-        shuffled = results.select(np.random.default_rng(0).permutation(m))
-        return cls.of(shuffled, matches.teams)._replace(time=np.arange(-m, 0) / m)
-
-    def rate(self, start: Floats, constants: Mapping[str, float]) -> tuple[Floats, Floats]:
-        """The gap before each match, and its teams' ratings after it."""
-        edge, draw = constants.get("home", 0.0) * self.at_home, constants.get("draw", 0.0)
-        return rate(start, self.sides, self.time, self.points, edge, constants["k"], draw)
+        draws, games = draws_exist(self.draws, results_of(matches)), history(matches)
+        estimates = _estimate(games, PENALTIES[[games.at_home.any(), draws, True]])
+        return EloFit(self, matches, _notes(self, matches, estimates.index), estimates)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,7 +88,9 @@ class EloFit(RatedFit):
 
     def update(self, results: Source) -> Self:
         matches = self.matches.extend(results)
-        return replace(self, matches=matches, notes=regrouped(self.notes, matches))
+        return replace(
+            self, matches=matches, notes=_notes(self.model, matches, self.estimates.index)
+        )
 
     def walk(self, later: Source) -> pd.DataFrame:
         later = self._later(later)
@@ -119,7 +98,7 @@ class EloFit(RatedFit):
         teams = [*self.matches.teams, *sorted(set(later.teams) - set(self.matches.teams))]
         start = self._ratings(np.arange(len(teams)), np.array(np.inf))
         gap = np.empty(len(later))
-        gap[order], _ = Games.of(later.select(order), teams).rate(start, self._constants)
+        gap[order], _ = Games.of(later.select(order), teams).walk(start, self._constants)
         return forecast_table(later, _chances(gap, self._constants))
 
     def state(self) -> xr.DataTree:
@@ -132,15 +111,12 @@ class EloFit(RatedFit):
         return cls(model, matches, notes, state.to_dataset().to_dataframe())
 
     @cached_property
-    def _constants(self) -> dict[str, float]:
-        return self.estimates["estimate"].to_dict()
+    def _constants(self) -> Constants:
+        return Constants(**self.estimates["estimate"])
 
     @cached_property
-    def _records(self) -> tuple[Ints, Floats, Floats]:
-        """The team, the time and the new rating, for both sides of every result."""
-        games = Games.history(self.matches)
-        _, after = games.rate(np.zeros(len(self.matches.teams)), self._constants)
-        return games.sides.ravel(), games.time.repeat(2), after.ravel()
+    def _records(self) -> Records:
+        return history(self.matches).rated(self._constants)[1]
 
     def _ratings(self, teams: Ints, times: Floats) -> Floats:
         team, time, rating = self._records
@@ -152,37 +128,44 @@ class EloFit(RatedFit):
         return {"mean": ratings, "sd": np.full(ratings.shape, np.nan)}
 
     def _probabilities(self, fixtures: Matches) -> Floats:
-        games = Games.of(fixtures, self.matches.teams)
-        home, away = self._ratings(games.sides, np.array(np.inf)).T
-        edge = self._constants.get("home", 0.0) * games.at_home
-        return _chances(home - away + edge, self._constants)
+        teams = self.matches.teams
+        ratings = self._ratings(np.arange(len(teams)), np.array(np.inf))
+        return _chances(Games.of(fixtures, teams).gaps(ratings, self._constants), self._constants)
 
 
-def _chances(gap: Floats, constants: Mapping[str, float]) -> Floats:
+def _notes(model: Elo, matches: Matches, constants: Collection[str]) -> tuple[str, ...]:
+    notes = rating_notes(matches, model.draws, "draw" in constants)
+    if matches.clock == "none":
+        notes += ("The results have no dates or rounds, so Elo took them all at once.",)
+    return notes
+
+
+def _chances(gap: Floats, constants: Constants) -> Floats:
     """Home, draw and away, each from the tail in which it keeps its precision."""
-    draw = constants.get("draw", 0.0)
+    draw = constants.draw
     home, away = ndtr(gap - draw), ndtr(-gap - draw)
     return np.column_stack([home, ndtr(draw - np.abs(gap)) - np.minimum(home, away), away])
 
 
-def _estimate(games: Games, teams: int, free: pd.DataFrame) -> pd.DataFrame:
+def _estimate(games: Games, free: pd.DataFrame) -> pd.DataFrame:
     """The constants that forecast ``games`` best, with Wald intervals on the searched scale."""
     centre, sd, logged = (free[column].to_numpy() for column in free)
-    m = len(games.time)
-    happened = np.arange(m), (2 - 2 * games.points).astype(int)
+    m = games.count.sum()
+    happened = np.arange(len(games.points)), (2 - 2 * games.points).astype(int)
 
     def natural(x: Floats) -> Floats:
         return np.where(logged, np.exp(x), x)
 
     def loss(x: Floats) -> float:
-        constants = dict(zip(free.index, natural(x), strict=True))
-        gap, _ = games.rate(np.zeros(teams), constants)
+        constants = Constants(**dict(zip(free.index, natural(x), strict=True)))
+        gap, _ = games.rated(constants)
         chance = np.maximum(_chances(gap, constants)[happened], np.finfo(float).tiny)
-        return (np.sum(((x - centre) / sd) ** 2) / 2 - np.log(chance).sum()) / m
+        return (np.sum(((x - centre) / sd) ** 2) / 2 - (games.count * np.log(chance)).sum()) / m
 
     bounds = np.column_stack([centre - 10 * sd, centre + 5 * sd])
-    x = minimize(loss, centre, bounds=bounds, options={"ftol": 1e-12, "gtol": 1e-6}).x
-    hessian = m * np.atleast_2d(approx_fprime(x, lambda y: approx_fprime(y, loss, 1e-3), 1e-3))
+    with working("Fitting Elo"):
+        x = minimize(loss, centre, bounds=bounds, options={"ftol": 1e-12, "gtol": 1e-6}).x
+        hessian = m * np.atleast_2d(approx_fprime(x, lambda y: approx_fprime(y, loss, 1e-3), 1e-3))
     se = np.sqrt(np.diag(np.linalg.inv(hessian)))
     lower, upper = (natural(x + ndtri(level) * se) for level in (0.025, 0.975))
     columns = natural(x), np.where(logged, natural(x) * se, se), lower, upper
