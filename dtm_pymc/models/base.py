@@ -13,17 +13,21 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from dtm_pymc import storage
-from dtm_pymc.arguments import require_count, require_flag
+from dtm_pymc.arguments import require_flag
 from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source
 from dtm_pymc.models import markets
+from dtm_pymc.models.before import ratings_before
+from dtm_pymc.models.known import foreign
+from dtm_pymc.models.leaderboard import leaderboard, left_out, unranked
 from dtm_pymc.models.schedule import check_teams
-from dtm_pymc.models.scorelines import draw_scores, score_table, summed
+from dtm_pymc.models.scorelines import score_table, scores_given, summed
 from dtm_pymc.models.worlds import ForecastWorlds, Worlds
 
 PROBABILITIES = ["p_home", "p_draw", "p_away"]
+NEWCOMERS = " If it is new, set newcomers=True (--newcomers)."
 
 
 class Model(ABC):
@@ -96,6 +100,9 @@ class Fit(Displayed):
         to rank instead of the active ones, or ``"all"``.
         """
 
+    leaderboard = leaderboard
+    ratings_before = ratings_before
+
     @abstractmethod
     def abilities(
         self,
@@ -114,6 +121,11 @@ class Fit(Displayed):
         The default is the unplayed fixtures that came with the results. An unknown team is an
         error, unless ``newcomers=True`` asks for a forecast from the newcomers' prior.
         """
+
+    def known_fixtures(self, fixtures: Source) -> Matches:
+        """Of fixtures in several leagues, those in the leagues that this fit covers."""
+        found = self.matches.align(fixtures)
+        return found.select(~foreign(self.matches, found)[0])
 
     @abstractmethod
     def simulate(
@@ -194,12 +206,10 @@ class Fit(Displayed):
     def simulate_scores(
         self, fixtures: Source | None = None, *, draws: int = 1000, seed: int = 0
     ) -> NDArray[np.int16]:
-        """Draws of the home and away scores, shaped (draws, fixtures, 2)."""
-        require_count("draws", draws)
-        require_count("seed", seed, 0)
+        """Joint draws of the home and away scores, shaped (draws, fixtures, 2)."""
         chances = self.forecast_scores(fixtures).to_numpy()
-        which = np.broadcast_to(np.arange(len(chances)), (draws, len(chances)))
-        return draw_scores(chances, which, np.random.default_rng(seed))
+        margins = self.simulate(fixtures, draws=draws, seed=seed)  # these carry the dependence
+        return scores_given(chances, margins, np.random.default_rng([seed, 1]))
 
     def worlds(
         self,
@@ -216,7 +226,6 @@ class Fit(Displayed):
         all the matches share, such as a surface. A model without joint ability paths draws each
         match from its own forecast.
         """
-        check_teams(self.matches, teams)
         steps, rng = np.asarray(times, dtype=float), np.random.default_rng(seed)
         return ForecastWorlds(self._chances, self.matches, teams, steps, conditions or {}, rng)
 
@@ -258,9 +267,11 @@ class Fit(Displayed):
         """The inverse of `state`."""
 
     def _display(self) -> tuple[str, pd.DataFrame]:
-        played = self.matches.played
-        opening = f"{self.model!r} on {len(played):,} results of {len(played.teams):,} teams."
-        return "\n".join([opening, *self.notes]), self.summary().round(4)
+        results, idle = self.matches.counted, left_out(unranked(self.matches))
+        count = int(np.sum(results.frame.get("count", len(results))))
+        sides = f"{len(results.teams):,} {'players' if results.lineups else 'teams'}"
+        opening = f"{self.model!r} on {count:,} results of {sides}."
+        return "\n".join([opening, *self.notes, *idle]), self.summary().round(4)
 
     def _chances(self, fixtures: Matches) -> Floats:
         """The chance of every score. Without scores, a win counts as 1-0 and a draw as 0-0."""
@@ -279,8 +290,8 @@ class Fit(Displayed):
 
     def _later(self, later: Source) -> Matches:
         """The matches to walk through, on this fit's clock. It must not have seen past them."""
-        found, now = self.matches.align(later), self.matches.played.frame["time"].iloc[-1]
-        if (found.played.frame["time"] < now).any():
+        found, now = self.matches.align(later), self.matches.counted.frame["time"].iloc[-1]
+        if (found.counted.frame["time"] < now).any():
             raise InputError("walk needs matches that come after the fit's last result.")
         return found
 
@@ -289,9 +300,15 @@ class Fit(Displayed):
         require_flag("newcomers", newcomers)
         found = self.matches.fixtures if fixtures is None else self.matches.align(fixtures)
         if not len(found):
-            raise InputError("There are no fixtures to forecast: give a table of home and away.")
-        if not newcomers:
-            check_teams(
-                self.matches, found.teams, " If it is new, set newcomers=True (--newcomers)."
+            raise InputError(
+                "There are no fixtures to forecast: give a table of home and away, or the rest of "
+                "the season, which is remaining_fixtures(fit.matches)."
             )
+        if not newcomers and set(found.teams) - set(self.matches.teams):
+            if words := foreign(self.matches, found)[1]:
+                raise InputError(
+                    f"There are {words}. fit.known_fixtures(fixtures) keeps the others, and "
+                    "newcomers=True forecasts them all."
+                )
+            check_teams(self.matches, found.teams, NEWCOMERS)
         return found

@@ -54,22 +54,26 @@ class ForecastWorlds(Worlds):
             np.ravel_multi_index((home, away, at_home), shape), return_inverse=True
         )
         first, second, hosted = np.unravel_index(pairings, shape)
-        fixtures = fixtures_at(
-            self.history, names[first], names[second], self.times[step], hosted == 0
-        )
-        fixtures = replace(fixtures, frame=fixtures.frame.assign(**self.conditions))
+        sides, time = (names[first], names[second]), self.times[step]
+        fixtures = fixtures_at(self.history, *sides, time, hosted == 0, self.conditions)
         scores = draw_scores(self.forecast(fixtures), which.reshape(home.shape), self.rng)
         return scores[..., 0], scores[..., 1]
 
 
 def fixtures_at(
-    history: Matches, home: ArrayLike, away: ArrayLike, times: ArrayLike, neutral: ArrayLike
+    history: Matches,
+    home: ArrayLike,
+    away: ArrayLike,
+    times: ArrayLike,
+    neutral: ArrayLike,
+    conditions: Mapping[str, Any] | None = None,
 ) -> Matches:
-    """Fixtures between teams of ``history``, at times on its clock."""
+    """Fixtures between teams of ``history``, at times on its clock, with further columns."""
     frame = pd.DataFrame({"home": home, "away": away, "time": times, "neutral": neutral})
     time = frame["time"].to_numpy(float)
     blank = history.frame[["date", "round", "home_score", "away_score", "outcome"]].iloc[:0]
     frame = frame.assign(time=time, season=season_at(history, time)).join(blank)
     if history.clock == "date":
         frame["date"] = history.labels(time)
-    return replace(history, frame=frame)
+    further = {name: value for name, value in (conditions or {}).items() if name not in frame}
+    return replace(history, frame=frame.assign(**further))

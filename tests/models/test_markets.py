@@ -95,6 +95,15 @@ def test_scores_are_drawn_at_their_chances():
     assert not seen[chances == 0].any()
 
 
+def test_scores_drawn_from_joint_margins_keep_both(field):
+    scores = Fit.simulate_scores(field, draws=10_000, seed=1)
+    assert (scores[..., 0] - scores[..., 1] == field.simulate(draws=10_000, seed=1)).all()
+    chances = field.forecast_scores().to_numpy()
+    for score in (0, 0), (1, 1), (2, 1), (1, 3):
+        seen = (scores == score).all(axis=-1).mean(axis=0)
+        np.testing.assert_allclose(seen, chances[:, *score], atol=0.016)
+
+
 def test_walking_scores_uses_only_earlier_results(field, bundesliga):
     later = bundesliga.select(np.flatnonzero(bundesliga.frame["round"] > 32)[::-1])
     walked, last = Fit.walk_scores(field, later), (later.frame["round"] == 34).to_numpy()
