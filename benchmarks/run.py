@@ -10,6 +10,7 @@ from pathlib import Path
 
 NAMES = [
     "likelihood", "sampling", "operations", "reading", "scale", "football", "mrf", "season",
+    "tournaments",
     "calibration", "recovery", "diagnostics",
 ]  # fmt: skip
 

@@ -29,9 +29,12 @@ _HOMES = {
     "studies.diagnostics": ["diagnose", "geweke", "heidelberger_welch"],
     "studies.growing": ["growing_fits"],
     "studies.paper": ["Reproduction", "reproduce"],
+    "studies.points": ["Points"],
+    "studies.remaining": ["remaining_fixtures"],
     "studies.scoring": ["Backtest"],
     "studies.season": ["simulate_season"],
-    "studies.table": ["Points", "home_share", "kendall_tau", "league_table"],
+    "studies.table": ["home_share", "kendall_tau", "league_table"],
+    "studies.tournament": ["simulate_tournament"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted([*_HOME_OF, "plots"])

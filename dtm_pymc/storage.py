@@ -40,9 +40,10 @@ KINDS = {
     "backtest": ("studies.scoring", "Backtest"),
     "bootstrap-test": ("studies.bootstrap", "BootstrapTest"),
     "diagnosis": ("studies.diagnostics", "Diagnosis"),
-    "points": ("studies.table", "Points"),
+    "points": ("studies.points", "Points"),
     "reproduction": ("studies.paper", "Reproduction"),
     "season": ("studies.season", "Season"),
+    "tournament": ("studies.tournament", "Tournament"),
 }
 
 # netCDF readers ignore what follows the data, which leaves room for a checksum of every byte.

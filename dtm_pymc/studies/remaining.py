@@ -2,24 +2,127 @@
 
 from dataclasses import replace
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.matches import Matches
+from dtm_pymc.matches import Matches, Source, read_matches
+from dtm_pymc.studies.competitions import (
+    EVERYTHING,
+    appearances,
+    competitions,
+    groups,
+    one_of,
+    pieces,
+    rows_of,
+    spelled_out,
+)
+
+LARGEST_INFERRED = 200  # teams
 
 
-def whole_season(matches: Matches) -> tuple[Matches, list[str]]:
-    """The season under way with all its fixtures, and a note if any had to be inferred."""
-    frame, fixtures = matches.frame, matches.fixtures.frame
-    current = matches.played.frame["season"].max()
-    if len(fixtures) and fixtures["season"].max() > current:
-        current = current if (fixtures["season"] == current).any() else current + 1
-    season = matches.select(frame["season"] == current)
-    listed, size = len(season.fixtures), len(season.teams)
+def remaining_fixtures(matches: Source, *, competition: str | None = None) -> Matches:
+    """What the season has left: its listed fixtures, and those that a double round robin implies.
 
-    if objection := _objection(season, len(matches.select(frame["season"] == current - 1).teams)):
+    Inferred fixtures follow the last listed match, at the season's pace so far. The result's
+    ``notes`` say how many there are, and name any competition that is no double round robin.
+
+    Parameters
+    ----------
+    competition
+        The name of one, or of one of its teams. By default, every competition.
+
+    Examples
+    --------
+    >>> fit.forecast(remaining_fixtures(fit.matches))
+    """
+    matches = read_matches(matches)
+    season = _under_way(matches, competition)
+    found = competitions(season)
+    if competition not in (None, EVERYTHING):
+        found = dict([one_of(found, competition)])
+    frames, notes = [], []
+    for name, part in found.items():
+        try:
+            part, said = _completed(part, matches)
+        except InputError as error:
+            said = [str(error)]
+        frames.append(part.fixtures.frame)
+        notes += [f"In {name}: {note}" if len(found) > 1 else note for note in said]
+    frame = pd.concat(frames).sort_values("time", kind="stable", ignore_index=True)
+    return replace(matches, frame=frame, notes=tuple(notes))
+
+
+def whole_season(
+    matches: Matches, competition: Any = None, fixtures: Matches | None = None
+) -> tuple[Matches, list[str]]:
+    """One competition's season under way with all its fixtures, and notes on how it was found.
+
+    Given ``fixtures`` are all that is left, so that nothing is inferred.
+    """
+    if fixtures is not None:
+        both = pd.concat([matches.played.frame, fixtures.frame], ignore_index=True)
+        matches = replace(matches, frame=both)
+    season, notes = _under_way(matches, competition, fixtures is not None), []
+    if competition != EVERYTHING:
+        found = competitions(season)
+        waiting = {name: part for name, part in found.items() if len(part.fixtures)}
+        name, season = one_of(waiting if waiting and competition is None else found, competition)
+        notes += [f"The competition is {name}."] * (len(found) > 1)
+        if len(season.fixtures) and _uneven(appearances(season), 0):
+            if group := _group_within(season, competition):
+                size, results = len(appearances(group)), len(group.played)
+                note = (
+                    f"The table is of the fixtures' {size} teams, with {results} of their results."
+                )
+                return group, [note]
+            if uneven := _uneven(appearances(season), 0.1):
+                raise InputError(
+                    f"These matches are no league, since {uneven}. Give the fixtures of one group, "
+                    f"name the competition, or put every team in one table with {EVERYTHING!r}."
+                )
+    if fixtures is None:
+        season, inferred = _completed(season, matches)
+        return season, notes + inferred
+    if not len(season.fixtures):
+        raise InputError(f"None of the fixtures is of {competition}.")
+    return season, notes
+
+
+def _under_way(matches: Matches, competition: Any, coming: bool = False) -> Matches:
+    """The season of the last result, or the next if only that has fixtures or they are `coming`."""
+    ours = matches.frame[rows_of(matches, competition)]
+    done = ours["outcome"].notna()
+    current, waiting = ours["season"][done].max(), ours["season"][~done]
+    if coming and not len(waiting):  # they need not name their competition
+        waiting = matches.fixtures.frame["season"]
+    ahead = waiting if coming else waiting[~(waiting < current)]
+    number = ahead.min() if len(ahead) else current
+    return spelled_out(matches.select(matches.frame["season"] == number))
+
+
+def _group_within(pool: Matches, competition: Any) -> Matches | None:
+    """The round robin that the fixtures complete, if any, among teams that also play others.
+
+    Each pair keeps its last meetings, as many as most pairs have, so that a friendly is left out.
+    """
+    apart = competitions(pool.fixtures)
+    teams = appearances(one_of(apart, competition)[1]).index
+    among = pool.select(pool.frame["home"].isin(teams) & pool.frame["away"].isin(teams))
+    among = among.select(np.lexsort([among.frame["time"], among.frame["outcome"].isna()]))
+    pairs = _pairs(among)
+    if pairs.nunique() < len(teams) * (len(teams) - 1) // 2:
+        return None
+    latest = pairs.groupby(pairs).cumcount(ascending=False) < pairs.value_counts().mode()[0]
+    return among.select(latest | among.frame["outcome"].isna())
+
+
+def _completed(season: Matches, history: Matches) -> tuple[Matches, list[str]]:
+    """One competition's season with any fixtures that it lacks, and a note on those."""
+    listed, size = len(season.fixtures), len(appearances(season))
+    if objection := _objection(season, _year_before(season, history)):
         if listed:
             return season, []
         raise InputError(
@@ -30,28 +133,54 @@ def whole_season(matches: Matches) -> tuple[Matches, list[str]]:
     if len(season) == size * (size - 1) or (single and listed):
         return season, []
     inferred = _inferred(season)
-    note = f"{len(inferred):,} fixtures were inferred, for a double round robin of {size} teams."
-    return replace(season, frame=pd.concat([season.frame, inferred], ignore_index=True)), [note]
+    notes = [f"{len(inferred):,} fixtures were inferred, for a double round robin of {size} teams."]
+    if pieces(season).any():
+        notes.append("It is too early to see whether they all meet; they are taken as one league.")
+    return replace(season, frame=pd.concat([season.frame, inferred], ignore_index=True)), notes
+
+
+def _year_before(season: Matches, history: Matches) -> list[Matches]:
+    """The last season of this competition; or, if it has no name, the leagues of its teams."""
+    frame = season.frame
+    before = history.select(history.frame["season"] == frame["season"].iloc[0] - 1)
+    if "competition" in frame and frame["competition"].notna().all():
+        before = before.select(before.frame["competition"].isin(frame["competition"]))
+    return [group for group in groups(before) if set(group.teams) & set(season.teams)]
 
 
 def _pairs(season: Matches) -> pd.Series:
-    return pd.Series(list(map(frozenset, season.frame[["home", "away"]].to_numpy())))
+    """A number for each row, which the rows of the same two sides share."""
+    codes, sides = pd.factorize(pd.concat([season.frame["home"], season.frame["away"]]))
+    first, second = np.sort(codes.reshape(2, -1), axis=0)
+    return pd.Series(first * len(sides) + second)
 
 
-def _objection(season: Matches, last_size: int) -> str:
+def _uneven(counts: pd.Series, ignored: float) -> str:
+    """How teams' numbers of matches differ by more than a league's, bar a share at either end."""
+    fewest, most = counts.quantile([ignored, 1 - ignored])
+    if fewest < min(most / 2, most - 2):
+        return f"{counts.idxmax()} has {counts.max()} matches and {counts.idxmin()} {counts.min()}"
+    return ""
+
+
+def _objection(season: Matches, before: list[Matches]) -> str:
     """Why these matches are not the start of a double round robin, or nothing if they may be."""
-    frame, size = season.frame, len(season.teams)
-    counts, met = pd.concat([frame["home"], frame["away"]]).value_counts(), _pairs(season).nunique()
+    frame, counts, met = season.frame, appearances(season), _pairs(season).nunique()
+    size, last_size = len(counts), max((len(appearances(group)) for group in before), default=0)
     if len(repeats := frame[frame.duplicated(["home", "away"])]):
         return f"{repeats['home'].iloc[0]} is at home to {repeats['away'].iloc[0]} more than once"
     if frame["neutral"].mean() > 0.5:
         return "most venues are neutral"
-    if counts.min() < min(counts.max() / 2, counts.max() - 2):
-        return f"{counts.idxmax()} has {counts.max()} matches and {counts.idxmin()} {counts.min()}"
+    if uneven := _uneven(counts, 0):
+        return uneven
     if len(frame) - met >= size / 2 and met < 0.7 * size * (size - 1) / 2:
         return "teams meet again while many have never met"
     if counts.max() == 1 and size < last_size:
         return f"only {size} teams have appeared, against {last_size} last season"
+    if len(before) > 1 and pieces(season).any():
+        return f"its teams come from {len(before)} leagues, and few have met yet"
+    if size > LARGEST_INFERRED:
+        return f"it has {size:,} teams"
     return ""
 
 
@@ -60,7 +189,8 @@ def _inferred(season: Matches) -> pd.DataFrame:
 
     Teams that have yet to meet go first. Return matches follow in the order of the first ones.
     """
-    frame, teams, size = season.frame, season.teams, len(season.teams)
+    frame, teams = season.frame, sorted(appearances(season).index)
+    size = len(teams)
     when = dict(zip(zip(frame["home"], frame["away"], strict=True), frame["time"], strict=True))
 
     def turn(pair: tuple[int, int]) -> tuple[int, float]:
@@ -83,4 +213,5 @@ def _inferred(season: Matches) -> pd.DataFrame:
         table["time"], table["round"] = last + ahead, frame["round"].max() + ahead
     else:
         table["time"] = last
-    return table.assign(season=frame["season"].iloc[0], neutral=False)
+    shared = {name: frame[name].iloc[0] for name in ("season", "competition") if name in frame}
+    return table.assign(neutral=False, **shared)

@@ -1,8 +1,7 @@
 """League tables under stated rules, and comparisons between rankings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,87 +11,27 @@ from scipy.sparse import csr_array
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.matches.cells import positions
+from dtm_pymc.studies.competitions import (
+    EVERYTHING,
+    appearances,
+    competitions,
+    one_of,
+    rows_of,
+    spelled_out,
+)
+from dtm_pymc.studies.points import Points
 
 type Array = NDArray[np.float64]
 
-TIE_BREAKS = {
-    "difference": "score difference",
-    "scored": "total scored",
-    "ratio": "the ratio of scored to conceded",
-    "wins": "number of wins",
-    "head-to-head": "points and score difference among the level teams",
-}
 
+def margins_of(frame: pd.DataFrame) -> Array:
+    """Home less away score, and NaN for a fixture.
 
-@dataclass(frozen=True)
-class Points:
-    """What each result earns, and how teams level on points are separated.
-
-    Parameters
-    ----------
-    win, draw, loss
-        The points for each.
-    close
-        The winner's and the loser's points when the margin is one, as in volleyball's 3-2.
-    tie_breaks
-        In order, any of "difference", "scored", "ratio", "wins" and "head-to-head".
-
-    Examples
-    --------
-    >>> Points(win=2, tie_breaks=("head-to-head", "difference"))
+    A result without a score, or settled after a level one, counts as won by one.
     """
-
-    win: float = 3
-    draw: float = 1
-    loss: float = 0
-    close: tuple[float, float] | None = None
-    tie_breaks: tuple[str, ...] = ("difference", "scored")
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "tie_breaks", tuple(np.atleast_1d(self.tie_breaks).tolist()))
-        if unknown := [name for name in self.tie_breaks if name not in TIE_BREAKS]:
-            raise InputError(
-                f"No tie-break is {unknown[0]!r}; choose from {', '.join(TIE_BREAKS)}."
-            )
-        if self.close is not None:
-            if np.shape(self.close) != (2,):
-                raise InputError("close must be two numbers: the winner's and the loser's points.")
-            object.__setattr__(self, "close", tuple(self.close))
-        amounts = np.array([self.win, self.draw, self.loss, *(self.close or ())])
-        if amounts.dtype.kind not in "iuf" or not np.isfinite(amounts).all():
-            raise InputError("Points must be numbers.")
-
-    @classmethod
-    def football(cls) -> Self:
-        """Three for a win and one for a draw; then goal difference and goals scored."""
-        return cls()
-
-    @classmethod
-    def volleyball(cls) -> Self:
-        """Three for 3-0 or 3-1, and two to one for 3-2; then wins and set ratio."""
-        return cls(draw=0, close=(2, 1), tie_breaks=("wins", "ratio"))
-
-    @classmethod
-    def of(cls, rules: "Points | str") -> "Points":
-        """The rules themselves, given them or the name of a sport."""
-        if isinstance(rules, Points):
-            return rules
-        if rules not in ("football", "volleyball"):
-            raise InputError(f"points must be 'football', 'volleyball' or Points, not {rules!r}.")
-        return getattr(cls, rules)()
-
-    def earned(self, margins: Array) -> Array:
-        """The points of the side whose score, less its opponent's, is ``margins``."""
-        narrow_win, narrow_loss = self.close or (self.win, self.loss)
-        cases = [margins == 1, margins == -1, margins > 0, margins < 0]
-        return np.select(cases, [narrow_win, narrow_loss, self.win, self.loss], float(self.draw))
-
-    def __str__(self) -> str:
-        text = f"Points: {self.win:g} for a win, {self.draw:g} for a draw, {self.loss:g} for a loss"
-        if self.close:
-            text += f"; a match decided by one gives {self.close[0]:g} and {self.close[1]:g}"
-        breaks = ", then ".join(TIE_BREAKS[name] for name in self.tie_breaks)
-        return f"{text}. Tie-breaks: {breaks or 'none'}."
+    winner = frame["outcome"].map({"home": 1, "draw": 0, "away": -1}).to_numpy(float)
+    margins = (frame["home_score"] - frame["away_score"]).to_numpy(float)
+    return np.where(np.sign(margins) == winner, margins, winner)
 
 
 class League:
@@ -105,18 +44,15 @@ class League:
         self, season: Matches, rules: Points, deductions: Mapping[str, float] | None = None
     ) -> None:
         frame = season.frame
-        self.rules, self.teams = rules, pd.Index(season.teams, name="team")
+        self.rules, self.teams = rules, pd.Index(sorted(appearances(season).index), name="team")
         self.home, self.away = (positions(frame[side], self.teams) for side in ("home", "away"))
         self.deductions = self._deductions(deductions or {})
 
         scores = frame[["home_score", "away_score"]].to_numpy(float)
-        winner = frame["outcome"].map({"home": 1, "draw": 0, "away": -1}).to_numpy(float)
-        self.played = ~np.isnan(winner)
-        margins = scores[:, 0] - scores[:, 1]
-        if rules.close and np.isnan(margins[self.played]).any():
+        self.margins = margins_of(frame)
+        self.played = ~np.isnan(self.margins)
+        if rules.close and np.isnan(scores[self.played]).any():
             raise InputError("These points depend on the margin, but some results have no score.")
-        # A result without a score, or settled after a level one, counts as won by one.
-        self.margins = np.where(np.sign(margins) == winner, margins, winner)
         home, away = np.nan_to_num(scores.T) * self.played
         self.scored, self.conceded = self.total(home, away), self.total(away, home)
 
@@ -128,8 +64,16 @@ class League:
         )
         return home @ hosts + away @ guests
 
-    def standing(self, margins: Array) -> list[Array]:
-        """Points and then each tie-break, higher being better. NaN margins are not yet played."""
+    def standing(self, margins: Array, scores: NDArray[Any] | None = None) -> list[Array]:
+        """Points and then each tie-break, higher being better. NaN margins are not yet played.
+
+        ``scores`` are those of the fixtures, shaped (..., fixture, 2), if they are known.
+        """
+        scored, conceded = self.scored, self.conceded
+        if scores is not None:
+            goals = np.zeros((2, *margins.shape))
+            goals[..., ~self.played] = np.moveaxis(scores, -1, 0)
+            scored, conceded = scored + self.total(*goals), conceded + self.total(*goals[::-1])
         counted, margins = ~np.isnan(margins), np.nan_to_num(margins)
         home, away = (self.rules.earned(m) * counted for m in (margins, -margins))
         # Rounded, so that fractional points tie whatever the order in which they were added.
@@ -141,15 +85,21 @@ class League:
                 case "wins":
                     keys.append(self.total(margins > 0, margins < 0))
                 case "scored":
-                    keys.append(self.scored)
+                    keys.append(scored)
                 case "ratio":  # The share of all scores has the ratio's order, and is finite.
-                    keys.append(self.scored / np.maximum(self.scored + self.conceded, 1e-9))
+                    keys.append(scored / np.maximum(scored + conceded, 1e-9))
                 case "head-to-head":
                     level = np.all([k[..., self.home] == k[..., self.away] for k in keys], axis=0)
                     keys.append(np.round(self.total(home * level, away * level), 9))
                     keys.append(self.total(margins * level, -margins * level))
             keys = list(np.broadcast_arrays(*keys))
         return keys
+
+    def ended(self, margins: NDArray[Any], scores: NDArray[Any] | None = None) -> list[Array]:
+        """The `standing` after each draw of the fixtures' ``margins``, shaped (draw, fixture)."""
+        whole = np.tile(self.margins, (len(margins), 1))
+        whole[:, ~self.played] = margins
+        return self.standing(whole, scores)
 
     def table(self) -> pd.DataFrame:
         """The table of the results so far."""
@@ -180,12 +130,18 @@ class League:
         return np.array([deductions.get(team, 0) for team in self.teams], dtype=float)
 
 
+def best_first(keys: Sequence[Array], rng: np.random.Generator) -> NDArray[np.intp]:
+    """The order of the last axis by each key in turn. Those still level draw lots."""
+    return np.lexsort([rng.random(keys[0].shape), *(-key for key in reversed(keys))])
+
+
 def league_table(
     matches: Source,
     points: Points | str = "football",
     *,
     deductions: Mapping[str, float] | None = None,
     season: int | None = None,
+    competition: str | None = None,
 ) -> pd.DataFrame:
     """The league table of one season.
 
@@ -197,6 +153,8 @@ def league_table(
         Points taken away, by team.
     season
         A value of ``matches.frame["season"]``; by default the last with a result.
+    competition
+        Where there are several: the name of one, or of one of its teams, or "all".
 
     Returns
     -------
@@ -209,17 +167,21 @@ def league_table(
     --------
     >>> league_table(matches, deductions={"Hamburger SV": 3})
     """
-    return League(_season(matches, season), Points.of(points), deductions).table()
+    return League(_season(matches, season, competition), Points.of(points), deductions).table()
 
 
 def home_share(
-    matches: Source, points: Points | str = "football", *, season: int | None = None
+    matches: Source,
+    points: Points | str = "football",
+    *,
+    season: int | None = None,
+    competition: str | None = None,
 ) -> pd.Series:
     """The share of each team's points that it won at its home ground; NaN if it has none.
 
     The arguments are those of `league_table`.
     """
-    chosen = _season(matches, season).played
+    chosen = _season(matches, season, competition).played
     league = League(chosen, Points.of(points))
     home, away = (league.rules.earned(m) for m in (league.margins, -league.margins))
     at_home = league.total(home * ~chosen.frame["neutral"].to_numpy(), 0 * away)
@@ -259,13 +221,16 @@ def _merits(ranking: pd.DataFrame | pd.Series | Sequence[str]) -> pd.Series:
     return -ranking if ranking.name == "rank" else ranking
 
 
-def _season(source: Source, season: int | None) -> Matches:
+def _season(source: Source, season: int | None, competition: str | None) -> Matches:
     matches = read_matches(source)
-    if not len(matches.played):
+    frame = matches.frame
+    seasons = frame["season"][rows_of(matches, competition) & frame["outcome"].notna()]
+    if not len(seasons):
         raise InputError("There are no results: every row is an unplayed fixture.")
-    seasons = matches.played.frame["season"]
     if season is not None and season not in set(seasons):
         raise InputError(
             f"No season is {season!r}: they run from {seasons.min()} to {seasons.max()}."
         )
-    return matches.select(matches.frame["season"] == (seasons.max() if season is None else season))
+    chosen = matches.select(frame["season"] == (seasons.max() if season is None else season))
+    chosen = spelled_out(chosen)
+    return chosen if competition == EVERYTHING else one_of(competitions(chosen), competition)[1]

@@ -63,9 +63,69 @@ def test_fixtures_come_from_a_file_or_the_command_line(run):
     assert listed["forecasts"] == named["forecasts"] == last["forecasts"]
 
 
-def test_a_long_football_history_points_to_the_football_models(run):
-    assert "--model football" in run("fit", DATA / "bundesliga.csv", "-m", "rates")[1]
-    assert "--model football" not in run("fit", SEASON)[1]
+@pytest.mark.parametrize(
+    ("scores", "advice"),
+    [
+        (["2-1", "0-0", "0-3"], "--model football"),
+        (["101-99", "88-120", "97-90"], "--model points"),
+        (["3-1", "2-3", "3-0"], "outcome=sets"),
+        (["6-4 6-3", "3-6 2-6", "7-5 6-1"], "--model tennis"),
+        (["1-0", "0-1", "1-0"], None),
+    ],
+)
+def test_ignored_scores_point_to_a_model(run, scores, advice):
+    pd.DataFrame({"home": [*"ABC"], "away": [*"BCA"], "score": scores}).to_csv("r.csv", index=False)
+    out = run("fit", "r.csv")[1]
+    assert advice in out if advice else "use the scores" not in out
+    assert "use the scores" not in run("fit", "r.csv", "-m", "elo")[1]
+
+
+def test_an_unfinished_season_is_inferred_and_gets_its_markets(run):
+    pd.read_csv(SEASON)[:-9].to_csv("part.csv", index=False)
+    words = [
+        "forecast",
+        "part.csv",
+        "-m",
+        "mrf",
+        "--option",
+        "restarts=1",
+        "--total",
+        2,
+        "--total",
+        2.5,
+    ]
+    record = json.loads(run(*words, "--handicap", -0.5, "--json", "-o", "all.csv")[1])
+    assert (
+        len(record["forecasts"]) == len(record["both_to_score"]) == len(record["totals"]) / 2 == 9
+    )
+    table = pd.read_csv("all.csv")
+    assert table["handicap_p_home"].tolist() == pytest.approx(table["p_home"].tolist())
+    assert table["total_2_p_over"].tolist() == pytest.approx(table["total_2.5_p_over"].tolist())
+
+
+def test_other_leagues_fixtures_are_left_out(run):
+    Path("next.csv").write_text("Div,home,away\nD1,Schalke 04,Hannover 96\nE0,Leeds,Hull\n")
+    record = json.loads(run("forecast", SEASON, "--fixtures", "next.csv", "--json")[1])
+    assert [row["home"] for row in record["forecasts"]] == ["Schalke 04"]
+    assert any("E0" in note for note in record["notes"])
+
+
+def test_leaderboards_seasons_and_cups(run):
+    def record(*words):
+        return json.loads(run(words[0], SEASON, "-m", "elo", "--json", *words[1:])[1])
+
+    fitted = record("fit", "--anchor", "Schalke 04=2000", "--before")
+    assert {row["team"]: row["rating"] for row in fitted["ranking"]}["Schalke 04"] == 2000
+    assert len(fitted["ratings_before"]) == 306
+    season = record(
+        "season", "--until", "2006-05-07", "--zone", "cup=5,6", "--given", "Schalke 04=draw"
+    )
+    (row,) = [row for row in season["table"] if row["team"] == "Schalke 04"]
+    assert row["expected_points"] == row["points"] + 1
+    assert sum(row["p_cup"] for row in season["table"]) == pytest.approx(2)
+    bracket = "Schalke 04, bye, Hannover 96, Werder Bremen"
+    cup = record("tournament", "--bracket", bracket, "--winner", "Hannover 96 v Werder Bremen")
+    assert [row["p_final"] for row in cup["chances"]] == [1, 1, 0]
 
 
 def test_names_stay_text(run):
@@ -96,6 +156,9 @@ def test_names_stay_text(run):
         (["forecast", SEASON, "--match", "Schalke v Hannover 96"], "Schalke 04"),
         (["season", SEASON, "--points", "3,1"], "three numbers"),
         (["season", SEASON, "--deduct", "Hannover 96=lots"], "number"),
+        (["forecast", SEASON, "--total", "2.4"], "quarter lines"),
+        (["forecast", SEASON, "--until", "2006-05-07", "-m", "elo", "--total", "2.5"], "football"),
+        (["tournament", SEASON, "--bracket", "A,B,C"], "bye"),
         (["compare", SEASON, "--refit", "often"], "refit"),
         (["reproduce", SEASON], "Serie A"),
         (["fetch", "atlantis", "2008"], "Unknown league"),

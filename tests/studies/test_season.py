@@ -1,4 +1,5 @@
 from itertools import permutations, product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,73 @@ def test_a_season_under_way(bundesliga, name, options):
     assert (season.table["lower"] >= season.table["points"]).all()
     assert "81 fixtures were inferred" in repr(season)
     assert season.final_points.equals(dtm.simulate_season(fit, draws=2000).final_points)
+
+
+def test_real_scores_break_ties(bundesliga):
+    model = dtm.model("mrf", restarts=1, transition_prior=100, goal_prior=16)
+    played, rules = until(bundesliga, 28), dtm.Points(0, 0, 0, tie_breaks=("scored", "difference"))
+    fit = model.fit(played)
+    season = dtm.simulate_season(fit, points=rules, draws=3000)
+    for draw in range(3):
+        rest = season.fixtures.copy()
+        rest[["home_score", "away_score"]] = season.scores[draw]
+        ranks = dtm.league_table(pd.concat([played, rest]), rules)["rank"]
+        assert season.final_positions.loc[draw].groupby(ranks).min().tolist() == sorted(set(ranks))
+    goals = fit.forecast_totals(dtm.remaining_fixtures(played))
+    assert season.scores.sum(axis=2).mean() == pytest.approx(
+        (goals @ goals.columns).mean(), abs=0.03
+    )
+
+
+def test_zones(bundesliga):
+    fit = dtm.Elo().fit(until(bundesliga, 20))
+    season = dtm.simulate_season(fit, zones={"Europa League": (5, 6), "down": -2}, draws=500)
+    np.testing.assert_allclose(
+        season.table["p_europa_league"], season.positions[[5, 6]].sum(axis=1)
+    )
+    np.testing.assert_allclose(season.table["p_down"], season.positions[[17, 18]].sum(axis=1))
+    usual = dtm.simulate_season(fit, draws=500).table[["p_title", "p_top_four", "p_relegation"]]
+    np.testing.assert_allclose(usual.sum(), [1, 4, 3])
+    for zone in 0, 19, "top", (1, 2, 3), 1.5:
+        with pytest.raises(dtm.InputError, match="zone"):
+            dtm.simulate_season(fit, zones={"odd": zone})
+
+
+def test_what_ifs_add_up_to_the_whole(bundesliga):
+    fit = dtm.model("dynamic").fit(until(bundesliga, 10, 24))
+    season = dtm.simulate_season(fit, draws=6000)
+    home, team = season.fixtures.loc[0, ["home", "away"]]
+    cases = [season.given({team: result}) for result in ("win", "draw", "lose")]
+    assert [set(np.sign(case.margins[:, 0])) for case in cases] == [{-1}, {0}, {1}]
+    total = sum(case.positions.sort_index() * len(case.margins) for case in cases)
+    np.testing.assert_allclose(total / 6000, season.positions.sort_index(), atol=1e-12)
+    # A win is worth its three points, and more for what it says of the team.
+    won, _, lost = (case.table.loc[team, "expected_points"] for case in cases)
+    assert won - lost > 4
+    topped = dtm.simulate_season(fit, given={f"{home} v {team}": "win"}, draws=2000)
+    assert (topped.margins[:, 0] > 0).sum() == 2000
+    assert topped.table.loc[team, "expected_points"] == pytest.approx(lost, abs=1)
+    for given, cause in [
+        ({team: "loses"}, "win, draw"),
+        ({"X": "win"}, "0 fixtures"),
+        ({team: ["draw"] * 9}, "Take fewer"),
+    ]:
+        with pytest.raises(dtm.InputError, match=cause):
+            season.given(given)
+
+
+def test_a_saved_season_answers_what_ifs(bundesliga, tmp_path):
+    season = dtm.simulate_season(dtm.Elo().fit(until(bundesliga, 30)), draws=1000)
+    dtm.save(season, tmp_path / "season.nc")
+    given = {"Schalke 04": "win"}
+    assert repr(dtm.load(tmp_path / "season.nc").given(given)) == repr(season.given(given))
+
+
+def test_a_season_of_the_first_format_opens():
+    season = dtm.load(Path(__file__).parent / "saved" / "1-season.nc")
+    assert "p_first" in repr(season)
+    with pytest.raises(dtm.InputError, match="simulate it again"):
+        season.given({"Schalke 04": "win"})
 
 
 def test_given_fixtures_are_all_that_is_left(bundesliga):

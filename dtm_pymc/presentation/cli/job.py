@@ -1,6 +1,5 @@
 """One run of a command: from its shared arguments to matches, a fit, and output."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +12,9 @@ import dtm_pymc as dtm
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, read_matches
 from dtm_pymc.presentation.cli import tables
+from dtm_pymc.presentation.cli.advice import on_scores
 from dtm_pymc.presentation.cli.options import pairs, typed
+from dtm_pymc.studies.conditions import sides_in
 
 _FITTING = ("model", "option", "bayes", "method", "time", "until")
 
@@ -102,19 +103,16 @@ class Job:
         return estimate(matches, seed=self.given("seed"), **method)
 
     def advice(self, models: Sequence[str]) -> list[str]:
-        """A pointer to the football models, for a history that looks like football."""
-        frame = self.matches.played.frame
-        goals, drawn = frame["home_score"] + frame["away_score"], frame["outcome"] == "draw"
-        football = goals.notna().all() and goals.mean() < 4.5 and drawn.mean() > 0.15
-        if not football or frame["season"].nunique() < 2 or any("football" in m for m in models):
+        """Where the default model is among ``models``, a pointer to one that uses the scores."""
+        options = pairs(self.given("option"), "--option")
+        using = any(name.startswith(("football", "points", "tennis")) for name in models)
+        if using or "outcome" in options or not {"", "thurstone"} & set(models):
             return []
-        more = {"home_shots": "football-shots", "odds_home": "football-market"}
-        names = ["football", *(name for column, name in more.items() if column in frame)]
-        return [f"For forecasting football from such a history, try --model {' or '.join(names)}."]
+        return on_scores(self.matches.counted.frame)
 
     def fixtures(self) -> Matches | None:
         """Those named by --fixtures or --match, if any."""
-        sides = [re.split(r"\s+vs?\.?\s+", text) for text in self.given("match") or ()]
+        sides = [sides_in(text) for text in self.given("match") or ()]
         if any(len(pair) != 2 for pair in sides) or (sides and self.given("fixtures")):
             raise InputError('Write each --match as "HOME v AWAY", or give --fixtures instead.')
         source = pd.DataFrame(sides, columns=["home", "away"]) if sides else self.given("fixtures")
@@ -122,16 +120,12 @@ class Job:
         history = history if dayfirst is None else replace(history, dayfirst=dayfirst)
         return None if source is None else history.align(source)
 
-    def dated(self, forecasts: pd.DataFrame, fixtures: Matches | None) -> pd.DataFrame:
-        """Forecasts behind their fixtures' dates and rounds, where those are known."""
-        frame = (self.matches.fixtures if fixtures is None else fixtures).frame
-        return frame[["date", "round"]].dropna(axis=1, how="all").join(forecasts)
+    def dated(self, table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
+        """A table with a row for each match, behind their dates and rounds where known."""
+        return matches.frame[["date", "round"]].dropna(axis=1, how="all").join(table)
 
     def points(self, rule: str, tie_breaks: Sequence[str] | None) -> Any:
-        amounts = typed(rule)
-        if isinstance(amounts, list) and len(amounts) != 3:
-            raise InputError("--points takes three numbers, for a win, a draw and a loss: 2,1,0.")
-        points = dtm.Points(*amounts) if isinstance(amounts, list) else dtm.Points.of(rule)
+        points = dtm.Points.of(typed(rule))
         return replace(points, tie_breaks=tuple(tie_breaks)) if tie_breaks else points
 
     def finish(

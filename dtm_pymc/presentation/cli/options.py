@@ -39,6 +39,10 @@ Until = Annotated[
     str | None, Option(metavar="WHEN", help="Treat matches after this date or round as unplayed.")
 ]
 Fixtures = Annotated[Path | None, Option(help="A file of the matches to come.")]
+Competition = Annotated[
+    str | None, Option(help="Where there are several: its name, or one of its teams.")
+]
+Draws = Annotated[int, Option(min=1, max=1_000_000, help="How many times to simulate it.")]
 
 Newcomers = Annotated[bool, Option("--newcomers", help="Allow fixtures of unknown teams.")]
 

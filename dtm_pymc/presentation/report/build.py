@@ -15,9 +15,9 @@ from dtm_pymc.presentation.report.evidence import Evidence
 from dtm_pymc.presentation.report.page import render, write
 from dtm_pymc.presentation.report.words import count
 from dtm_pymc.progress import track
+from dtm_pymc.studies.points import Points
 from dtm_pymc.studies.scoring import Backtest
 from dtm_pymc.studies.season import Season
-from dtm_pymc.studies.table import Points
 
 SECTIONS = (
     standings.ranking,

@@ -12,9 +12,10 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.models.base import Fit
 from dtm_pymc.models.thurstone import ThurstoneFit, ThurstonePosterior
 from dtm_pymc.presentation.plots.teams import spaced
+from dtm_pymc.studies.competitions import competitions
 from dtm_pymc.studies.diagnostics import Diagnosis, diagnose
+from dtm_pymc.studies.points import Points
 from dtm_pymc.studies.season import Season, simulate_season
-from dtm_pymc.studies.table import Points
 
 TOP = 30  # teams in a chart
 LARGEST_LEAGUE = 40  # beyond which teams do not all meet, and points say little
@@ -64,8 +65,11 @@ class Evidence:
     @property
     def league(self) -> bool:
         """Whether a table of points makes sense."""
-        neutral = self.fit.matches.frame["neutral"].mean()
-        return bool(len(self.ranking) <= LARGEST_LEAGUE and neutral <= 0.5)
+        matches = self.fit.matches
+        if len(self.ranking) > LARGEST_LEAGUE or matches.frame["neutral"].mean() > 0.5:
+            return False
+        last = matches.frame["season"] == matches.counted.frame["season"].max()
+        return len(competitions(matches.select(last))) == 1
 
     @property
     def rules(self) -> Points:

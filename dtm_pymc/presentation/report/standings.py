@@ -55,7 +55,7 @@ def _league(evidence: Evidence) -> Table:
 
 def _records(evidence: Evidence) -> Table:
     names = {"rank": "Rank", "ability": "Ability", "qse": "Error"}
-    record = league_table(evidence.fit.matches)[list(RECORD)].astype("Int64")
+    record = league_table(evidence.fit.matches, competition="all")[list(RECORD)].astype("Int64")
     table = evidence.ranking[list(names)].join(record.loc[:, record.any()])
     shown = table.dropna(axis=1, how="all").rename(columns=names | RECORD).rename_axis("Team")
     caption = "Played, won, drawn and lost are for the latest season."

@@ -12,6 +12,7 @@ COMMANDS = (
     "fit",
     "forecast",
     "season",
+    "tournament",
     "compare",
     "report",
     "reproduce",

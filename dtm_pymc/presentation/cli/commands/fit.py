@@ -15,10 +15,42 @@ def fit(
     dayfirst: o.DayFirst = None, encoding: o.Encoding = None, sheet: o.Sheet = None,
     until: o.Until = None,
     average: Annotated[bool, Option("--average", help="Rank by the season's mean.")] = False,
+    context: Annotated[str | None, Option(help="Rank on one surface, map or category.")] = None,
+    everyone: Annotated[bool, Option("--all", help="Rank those of earlier seasons too.")] = False,
+    min_matches: Annotated[int, Option(min=0, help="Leave out those with fewer results.")] = 0,
+    max_idle: Annotated[
+        float | None, Option(min=0, help="Rank all who played within this many days or rounds.")
+    ] = None,
+    elo: Annotated[bool, Option("--elo", help="Add ratings on an Elo scale.")] = False,
+    anchor: Annotated[
+        str | None, Option(metavar="[TEAM=]RATING", help="Fix that scale. [default: 1500]")
+    ] = None,
+    before: Annotated[
+        bool, Option("--before", help="Add each side's ability before each match.")
+    ] = False,
     as_json: o.Json = False, output: o.Out = None,
 ) -> None:  # fmt: skip
     """Estimate a model, and rank the teams."""
     job = start_job(locals())
+    from dtm_pymc.models.leaderboard import left_out
+
     fitted = job.fit()
-    tables = {"estimates": fitted.summary(), "ranking": fitted.ranking(average=average)}
-    job.finish(tables, fitted)
+    team, _, rating = (anchor or "").rpartition("=")
+    board = fitted.leaderboard(
+        average=average, context=context, teams="all" if everyone else None,
+        min_matches=min_matches, max_idle=max_idle, elo=elo,
+        anchor={team.strip(): o.typed(rating)} if team else o.typed(rating) if rating else None,
+    )  # fmt: skip
+    job.record["left_out"] = others = board.attrs["left_out"]
+    if not (everyone or min_matches or max_idle is not None):
+        job.say(*left_out(others))
+    elif others:
+        job.say(f"The filters leave out {len(others):,} of those with results.")
+    if board["qse"].isna().all():
+        board = board.drop(columns=["rating_se", "rank_lower", "rank_upper"], errors="ignore")
+    points = [name for name in ("rating", "rating_se") if name in board and not as_json]
+    shown = board.assign(**{name: board[name].round().astype(int) for name in points})
+    tables = {"estimates": fitted.summary(), "ranking": shown}
+    if before:
+        tables["ratings_before"] = job.dated(fitted.ratings_before(context=context), fitted.matches)
+    job.finish(tables, fitted, unprinted={"ranking": board})

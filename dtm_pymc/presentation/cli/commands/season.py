@@ -10,7 +10,8 @@ from dtm_pymc.presentation.cli.start import start_job
 
 
 def season(
-    files: o.Files, fixtures: o.Fixtures = None, newcomers: o.Newcomers = False,
+    files: o.Files, fixtures: o.Fixtures = None, competition: o.Competition = None,
+    newcomers: o.Newcomers = False,
     points: Annotated[
         str, Option(help="football, volleyball, or the points for a win, a draw and a loss: 2,1,0.")
     ] = "football",
@@ -18,7 +19,15 @@ def season(
         list[str] | None, Option(help="In order: difference, scored, ratio, wins, head-to-head.")
     ] = None,
     deduct: Annotated[list[str] | None, Option(metavar="TEAM=POINTS", help="A deduction.")] = None,
-    draws: Annotated[int, Option(min=1, max=1_000_000, help="Seasons to simulate.")] = 10_000,
+    zone: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=PLACES", help="4 is the top four, -3 the bottom three, 5,6 a range."),
+    ] = None,
+    given: Annotated[
+        list[str] | None,
+        Option(metavar="TEAM=RESULT", help='win, draw or lose next time; or "A v B=draw".'),
+    ] = None,
+    draws: o.Draws = 10_000,
     model: o.ModelName = None, option: o.ModelOptions = None, bayes: o.Bayes = False,
     method: o.Method = None, seed: o.Seed = 0, time: o.Time = None, column: o.Columns = None,
     dayfirst: o.DayFirst = None, encoding: o.Encoding = None, sheet: o.Sheet = None,
@@ -28,14 +37,22 @@ def season(
     job = start_job(locals())
     rules = job.points(points, tie_break)
     deductions = {team: o.typed(n) for team, n in o.pairs(deduct, "--deduct").items()}
+    zones, results = (
+        {name: o.typed(value) for name, value in o.pairs(texts, flag).items()}
+        for texts, flag in ((zone, "--zone"), (given, "--given"))
+    )
     result = dtm.simulate_season(
         job.fit(),
         job.fixtures(),
+        competition=competition,
         points=rules,
+        zones=zones or None,
+        given=results,
         deductions=deductions,
         newcomers=newcomers,
         draws=draws,
         seed=seed,
     )
     job.say(*result.notes)
-    job.finish({"table": result.table, "positions": result.positions}, result)
+    shown = {"table": result.table if as_json else result.brief, "positions": result.positions}
+    job.finish(shown, result, unprinted={"table": result.table})
