@@ -8,6 +8,7 @@ import pandas as pd
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
+from dtm_pymc.progress import track
 
 if TYPE_CHECKING:
     from dtm_pymc.models.base import Fit
@@ -63,7 +64,7 @@ def _filtered(fit: "Fit", team: Ints, time: Floats, context: str | None) -> Floa
     """The mean and sd of each ``team`` at its ``time``, from the results up to then."""
     found, names = np.empty((2, len(team))), np.array(fit.matches.teams, dtype=object)
     asked = {} if context is None else {"context": context}
-    for block in _blocks(team, time):
+    for block in track(list(_blocks(team, time)), "Rating"):
         teams, rows = np.unique(team[block], return_inverse=True)
         times, columns = np.unique(time[block], return_inverse=True)
         paths = fit.abilities(list(names[teams]), fit.matches.labels(times), filtered=True, **asked)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import permutations
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ def whole_season(
         waiting = {name: part for name, part in found.items() if len(part.fixtures)}
         name, season = one_of(waiting if waiting and competition is None else found, competition)
         notes += [f"The competition is {name}."] * (len(found) > 1)
-        if len(season.fixtures) and _uneven(appearances(season), 0):
+        if len(season.fixtures) and _is_pool(season):
             if group := _group_within(season, competition):
                 size, results = len(appearances(group)), len(group.played)
                 note = (
@@ -103,6 +104,12 @@ def _under_way(matches: Matches, competition: Any, coming: bool = False) -> Matc
     return spelled_out(matches.select(matches.frame["season"] == number))
 
 
+def _is_pool(season: Matches) -> bool:
+    """Whether teams play as they please, as in friendlies: unevenly, and most pairs not at all."""
+    counts = appearances(season)
+    return bool(_uneven(counts, 0)) and _pairs(season).nunique() < comb(len(counts), 2) / 2
+
+
 def _group_within(pool: Matches, competition: Any) -> Matches | None:
     """The round robin that the fixtures complete, if any, among teams that also play others.
 
@@ -113,7 +120,7 @@ def _group_within(pool: Matches, competition: Any) -> Matches | None:
     among = pool.select(pool.frame["home"].isin(teams) & pool.frame["away"].isin(teams))
     among = among.select(np.lexsort([among.frame["time"], among.frame["outcome"].isna()]))
     pairs = _pairs(among)
-    if pairs.nunique() < len(teams) * (len(teams) - 1) // 2:
+    if pairs.nunique() < comb(len(teams), 2):
         return None
     latest = pairs.groupby(pairs).cumcount(ascending=False) < pairs.value_counts().mode()[0]
     return among.select(latest | among.frame["outcome"].isna())
@@ -129,7 +136,7 @@ def _completed(season: Matches, history: Matches) -> tuple[Matches, list[str]]:
             f"This season is no double round robin, since {objection}: "
             "list its remaining fixtures as rows without scores."
         )
-    single = len(season) == _pairs(season).nunique() == size * (size - 1) // 2
+    single = len(season) == _pairs(season).nunique() == comb(size, 2)
     if len(season) == size * (size - 1) or (single and listed):
         return season, []
     inferred = _inferred(season)
@@ -173,7 +180,7 @@ def _objection(season: Matches, before: list[Matches]) -> str:
         return "most venues are neutral"
     if uneven := _uneven(counts, 0):
         return uneven
-    if len(frame) - met >= size / 2 and met < 0.7 * size * (size - 1) / 2:
+    if len(frame) - met >= size / 2 and met < 0.7 * comb(size, 2):
         return "teams meet again while many have never met"
     if counts.max() == 1 and size < last_size:
         return f"only {size} teams have appeared, against {last_size} last season"

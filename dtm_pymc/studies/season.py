@@ -141,7 +141,7 @@ def simulate_season(
         Points taken away, by team.
     zones
         Places by name: ``4`` is the top four, ``-3`` the bottom three, and ``(5, 6)`` fifth and
-        sixth. By default the title, the top four, and relegation for the bottom three.
+        sixth. A round robin has by default the title, the top four and the bottom three.
     given
         Results to take as given, as in `Season.given`. More seasons are simulated to make up for
         those that do not have them.
@@ -166,7 +166,7 @@ def simulate_season(
     season, notes = whole_season(fit.matches, competition, listed)
     season = season.select(season.frame["time"].argsort(kind="stable"))
     league, left = League(season, Points.of(points), deductions), season.fixtures
-    places_by_zone = places_of(zones, len(league.teams))
+    places_by_zone = places_of(zones, len(league.teams), len(season))
     conditions = Conditions.of({} if given is None else given, left.frame)
     if draws * max(len(left), len(league.teams)) > MAX_NUMBERS:
         raise InputError(f"That is over {MAX_NUMBERS:,} results to keep; ask for fewer draws.")

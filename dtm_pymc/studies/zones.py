@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from math import comb
 
 import numpy as np
 
@@ -12,10 +13,14 @@ type Zones = Mapping[str, int | Sequence[int]]
 USUAL = {"title": 1, "top four": 4, "relegation": -3}
 
 
-def places_of(zones: Zones | None, size: int) -> dict[str, tuple[int, int]]:
-    """Each zone's first and last place among ``size`` teams. A small group has none by default."""
+def places_of(zones: Zones | None, size: int, matches: int) -> dict[str, tuple[int, int]]:
+    """Each zone's first and last place, in a season of ``size`` teams and so many ``matches``.
+
+    The usual zones are for a round robin that has room for them.
+    """
     if zones is None:
-        zones = USUAL if size > USUAL["top four"] - USUAL["relegation"] else {}
+        room = size > USUAL["top four"] - USUAL["relegation"]
+        zones = USUAL if room and matches % comb(size, 2) == 0 else {}
     if not hasattr(zones, "items"):
         raise InputError("Write zones as a dictionary, such as {'top four': 4, 'relegation': -3}.")
     found = {}

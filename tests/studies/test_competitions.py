@@ -79,6 +79,12 @@ def test_a_group_among_friendlies(played):
     assert season.table["points"].to_dict() == dict.fromkeys(group, played // 2)
 
 
+def test_a_league_that_lost_a_team_is_still_a_league():
+    table = league("e", 10, 17).query("date < '2020-08-20' or (home != 'e0' and away != 'e0')")
+    fixtures = pd.DataFrame({"home": ["e1"], "away": ["e2"]})
+    assert len(dtm.simulate_season(dtm.Elo().fit(table), fixtures, draws=10).table) == 10
+
+
 def test_fixtures_of_unknown_leagues(both):
     fit = dtm.Elo().fit(both[both["home"].str[0] == "e"])
     fixtures = both.drop(columns=[*SCORES, "date"]).iloc[[0, 1, -2, -1]]

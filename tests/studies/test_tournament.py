@@ -119,10 +119,12 @@ def test_groups_equal_enumeration():
     for ((a1, a2), p), ((b1, b2), q) in product(top_two("ABC").items(), top_two("DEF").items()):
         wins = enumerated([a1, b2, b1, a2], tossed)
         exact.loc[wins.index] += p * q * np.column_stack([np.ones(4), wins])
-    result = simulated(groups=[list("ABC"), list("DEF")], tie_breaks=[])
+    result = simulated(groups=[list("CAB"), list("EFD")], tie_breaks=[])
     np.testing.assert_allclose(result.table.sort_index(), exact, atol=CLOSE)
     through = result.groups["p_1"] + result.groups["p_2"]
     np.testing.assert_allclose(through.sort_index(), exact[0], atol=CLOSE)
+    points = (chances("A", "B") + chances("A", "C")) @ [3, 1, 0]
+    assert result.groups.loc["A", "expected_points"] == pytest.approx(points, abs=4 * CLOSE)
 
 
 def test_all_rounds_of_one_draw_share_its_world():

@@ -135,11 +135,11 @@ def group_table(rules: Format, endings: dict[str, Ending]) -> pd.DataFrame:
     tables = []
     for group in rules.groups:
         league, teams, record = endings[group]
-        at = teams[..., None] == positions(league.teams, rules.teams)  # (draw, place, team)
-        table = league.table().loc[league.teams, ["played", "points"]]
+        places = np.argsort(teams)  # by draw, and by team in the order of the format
+        table = league.table().loc[list(rules.groups[group]), ["played", "points"]]
         table.insert(0, "group", group)
-        table["expected_points"] = (record[0][..., None] * at).sum(axis=1).mean(axis=0)
-        chances = at.mean(axis=0)
+        table["expected_points"] = np.take_along_axis(record[0], places, axis=1).mean(axis=0)
+        chances = [(places == place).mean(axis=0) for place in range(len(table))]
         table = table.assign(**{f"p_{place + 1}": p for place, p in enumerate(chances)})
-        tables.append(table.iloc[np.argsort(np.arange(len(chances)) @ chances, kind="stable")])
+        tables.append(table.iloc[np.argsort(places.mean(axis=0), kind="stable")])
     return pd.concat(tables)
