@@ -5,9 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import ndtr
+from scipy.stats import poisson, skellam
 
 import dtm_pymc as dtm
 from dtm_pymc.models.rates import RatesFit
+from dtm_pymc.models.scorelines import score_table
 from dtm_pymc.models.worlds import Worlds
 
 DRAWS, CLOSE = 40_000, 0.01  # four standard errors
@@ -95,6 +97,26 @@ def test_a_bracket_equals_enumeration(bracket, rules, beats):
     table = simulated(bracket=bracket, **rules).table
     assert list(table) == ["p_semi_final", "p_final", "p_win"]
     np.testing.assert_allclose(table.sort_index(), enumerated(bracket, beats), atol=CLOSE)
+
+
+@pytest.mark.parametrize("legs", [1, 2])
+def test_extra_time_has_a_third_of_the_goals(legs):
+    rates = {"A": 0.9, "B": 0.2}
+
+    class Goals(Known):
+        gives_scores = True
+
+        def forecast_scores(self, fixtures):
+            home, away = (
+                poisson.pmf(np.arange(12), fixtures.frame[side].map(rates).to_numpy()[:, None])
+                for side in ("home", "away")
+            )
+            return score_table(fixtures, home[:, :, None] * away[:, None])
+
+    normal, extra = (skellam(0.9 * length, 0.2 * length) for length in (legs, 1 / 3))
+    exact = normal.sf(0) + normal.pmf(0) * (extra.sf(0) + extra.pmf(0) / 2)
+    table = simulated(known(kind=Goals), bracket=["B", "A"], legs=legs, ties="extra time").table
+    assert table.loc["A", "p_win"] == pytest.approx(exact, abs=CLOSE)
 
 
 def test_groups_equal_enumeration():
