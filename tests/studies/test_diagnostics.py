@@ -166,3 +166,22 @@ def test_divergences_fail():
     assert dtm.diagnose(tree(x, sample_stats=stats)).verdict.startswith(
         "The draws fail. The sampler"
     )
+
+
+def test_a_corrected_chain_is_judged_by_its_own_draws():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((2, 2, 500))
+    weights = xr.Dataset({"log_weight": ("proposal", 4 * rng.standard_normal(2000))})
+    stats = xr.Dataset({"accepted": (("chain", "draw"), x[0] > -1)})
+    assert dtm.diagnose(tree(x, importance=weights, sample_stats=stats)).passed
+    assert "accepted none" in dtm.diagnose(tree(x, sample_stats=stats & False)).verdict
+
+    x[1, 0, 100:] = x[1, 0, 100]
+    verdict = dtm.diagnose(tree(x, importance=weights, sample_stats=stats)).verdict
+    assert "where 100 are needed. Run again with more draws" in verdict
+
+
+@pytest.mark.slow
+def test_the_bundled_part_season_passes():
+    matches = dtm.example("bundesliga-2005").until("2006-03-01")
+    assert dtm.diagnose(dtm.Thurstone().sample(matches)).passed

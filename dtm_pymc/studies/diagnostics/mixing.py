@@ -23,17 +23,17 @@ def classical(x: Array) -> dict[str, np.ndarray]:
     }
 
 
-def efficiency(x: Array) -> dict[str, np.ndarray]:
+def efficiency(x: Array, ranked: Array) -> dict[str, np.ndarray]:
     """ArviZ's rank-normalised R-hat, effective sizes, and Monte Carlo error of the mean.
 
-    Ranking takes most of ArviZ's time, so it is done once here and shared.
+    Ranking takes most of ArviZ's time, so the caller shares ``ranked``, the `normal_scores`.
     """
     from arviz_base import rcParams
     from arviz_stats.base import array_stats
 
     halves = _halves(x)
-    bulk = _normal_scores(halves)
-    folded = _normal_scores(np.abs(halves - np.median(halves, axis=(1, 2), keepdims=True)))
+    bulk = normal_scores(halves) if x.shape[2] % 2 else _halves(ranked)  # halving drops a draw
+    folded = normal_scores(np.abs(halves - np.median(halves, axis=(1, 2), keepdims=True)))
     with np.errstate(divide="ignore", invalid="ignore"):  # Chains may be stuck.
         return {
             "r_hat": np.fmax(*(array_stats.rhat(z, method="identity") for z in (bulk, folded))),
@@ -114,7 +114,7 @@ def _halves(x: Array) -> Array:
     return np.concatenate([x[..., :half], x[..., -half:]], axis=1)
 
 
-def _normal_scores(x: Array) -> Array:
+def normal_scores(x: Array) -> Array:
     """Each variable's ranks, ties averaged, as normal quantiles (Blom's)."""
     scores = np.empty_like(x)
     for i, draws in enumerate(x):

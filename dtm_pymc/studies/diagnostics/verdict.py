@@ -10,7 +10,8 @@ import xarray as xr
 
 from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
-from dtm_pymc.models.weights import effective_size, pareto_k
+from dtm_pymc.models.weights import effective_size
+from dtm_pymc.progress import working
 from dtm_pymc.studies.diagnostics import mixing
 from dtm_pymc.studies.diagnostics.labelled import blocks, posterior_of
 from dtm_pymc.studies.diagnostics.series import FEWEST_DRAWS, Array
@@ -19,7 +20,7 @@ type Finding = tuple[bool, str]  # Whether a check passed, and a sentence on it.
 
 _LEAST_SIZE = 100
 _MOST_R_HAT = 1.1
-_MOST_PARETO_K = 0.7
+_RUN_LONGER = "Run again with more draws"
 _COLUMNS = ["mean", "sd", "geweke_z", "hw_stationary", "hw_start", "hw_p_value"]
 _COLUMNS += ["r_hat", "ess_bulk", "ess_tail", "mcse_mean", "p_adjusted", "passed"]
 
@@ -55,8 +56,8 @@ def diagnose(draws: Any, *, alpha: float = 0.01) -> Diagnosis:
     Parameters
     ----------
     draws
-        An ArviZ object, the result of ``sample``, or an array as for `geweke`. If it has a group
-        ``importance`` with ``log_weight``, those weights are checked too.
+        An ArviZ object, the result of ``sample``, or an array as for `geweke`. If it has
+        ``log_weight`` in a group ``importance``, and no ``sample_stats``, the weights count too.
     alpha
         About the chance that well-mixed chains fail, however many variables they have.
 
@@ -70,11 +71,13 @@ def diagnose(draws: Any, *, alpha: float = 0.01) -> Diagnosis:
     names, values, findings = screen(posterior)
     table = pd.DataFrame(columns=_COLUMNS)
     if (length := posterior.sizes["draw"]) < FEWEST_DRAWS:
-        findings = [(False, f"Chains of {length} draws are too short: {FEWEST_DRAWS} are needed.")]
+        text = f"Chains of {length} draws are too short: run again with at least {FEWEST_DRAWS}."
+        findings = [(False, text)]
     elif not names:
         findings.append((False, "No variable moves, so there is nothing to test."))
     else:
-        table, tests = _measure(names, values, alpha)
+        with working("Diagnosing"):
+            table, tests = _measure(names, values, alpha)
         findings = [_agreement(table, tests, alpha), *_precision(table), *findings]
     findings += _sampler_findings(getattr(draws, "idata", draws))
 
@@ -119,9 +122,11 @@ def _measure(names: list[str], values: list[Array], alpha: float) -> tuple[pd.Da
     parts, means = [], []
     for x in blocks(values):
         moments = {"mean": x.mean(axis=(1, 2)), "sd": x.std(axis=(1, 2), ddof=1)}
-        columns = moments | mixing.classical(x) | mixing.efficiency(x)
-        parts.append(pd.DataFrame(columns | {"p": mixing.disagreement(x)}))
-        means.append(mixing.batch_means(x))
+        # Ranks, because one excursion into a long tail would otherwise pass for drift.
+        ranked = mixing.normal_scores(x)
+        columns = moments | mixing.classical(x) | mixing.efficiency(x, ranked)
+        parts.append(pd.DataFrame(columns | {"p": mixing.disagreement(ranked)}))
+        means.append(mixing.batch_means(ranked))
     tests = mixing.independent_tests(np.concatenate(means))
 
     table = pd.concat(parts).set_axis(pd.Index(names, name="variable"))
@@ -144,7 +149,11 @@ def _apart(table: pd.DataFrame) -> pd.Series:
 
 def _agreement(table: pd.DataFrame, tests: float, alpha: float) -> Finding:
     if failing := list(table.index[~(table["p_adjusted"] > alpha)]):
-        return False, f"Chains drift or disagree beyond chance in {_some(failing)}."
+        return False, (
+            f"Chains drift or disagree beyond chance in {_some(failing)}: the adjusted p-value is "
+            f"{table['p_adjusted'].min():.1g}, and must be above {alpha:g}. {_RUN_LONGER}, or "
+            "discard the start of each chain."
+        )
     if len(table) == 1:
         return True, f"There is no drift or disagreement at the {100 * alpha:g}% level."
     return True, (
@@ -155,36 +164,50 @@ def _agreement(table: pd.DataFrame, tests: float, alpha: float) -> Finding:
 
 def _precision(table: pd.DataFrame) -> list[Finding]:
     least, most = _sizes(table).min(), table["r_hat"].max()
-    findings = [(True, f"The least effective size is {least:,.0f}, the largest R-hat {most:.3f}.")]
+    findings = []
     if scarce := list(table.index[_scarce(table)]):
-        text = f"Run longer: there are under {_LEAST_SIZE} effective draws of {_some(scarce)}."
-        findings.append((False, text))
+        findings.append(
+            f"There are too few effective draws of {_some(scarce)}: as few as {least:,.0f}, where "
+            f"{_LEAST_SIZE} are needed. {_RUN_LONGER}."
+        )
     if apart := list(table.index[_apart(table)]):
-        findings.append((False, f"R-hat is above {_MOST_R_HAT} for {_some(apart)}."))
-    return findings
+        findings.append(
+            f"R-hat is up to {most:.3g} for {_some(apart)}, and must be at most {_MOST_R_HAT}. "
+            "Look at their traces for a chain that is stuck or has found another mode."
+        )
+    good = f"The least effective size is {least:,.0f}, the largest R-hat {most:.3f}."
+    return [(False, text) for text in findings] or [(True, good)]
 
 
 def _sampler_findings(tree: Any) -> list[Finding]:
-    """What the importance weights and the divergences say, where there are any."""
+    """What a sampler's statistics say; or the importance weights, if there is no sampler.
+
+    A chain that accepts or rejects its proposals has already corrected for their weights, and if
+    those are too uneven it sticks, which its own draws show.
+    """
     groups = tree.children if isinstance(tree, xr.DataTree) else {}
-    findings = []
-    if "log_weight" in groups.get("importance", ()):
-        findings.append(_weights(tree["importance/log_weight"].to_numpy()))
-    if "diverging" in groups.get("sample_stats", ()):
-        count = int(tree["sample_stats/diverging"].sum())
-        findings += [(False, f"The sampler diverged in {count:,} of its draws.")] if count else []
-    return findings
+    if "sample_stats" not in groups:
+        weighted = "log_weight" in groups.get("importance", ())
+        return [_weights(tree["importance/log_weight"].to_numpy())] if weighted else []
+    stats, findings = tree["sample_stats"], []
+    if "diverging" in stats and (count := int(stats["diverging"].sum())):
+        findings.append(
+            f"The sampler diverged in {count:,} of its draws, and must in none. Raise "
+            "target_accept, or use a non-centred form of the model."
+        )
+    # What never moves is set aside as constant, so this is the only sign of a wholly stuck step.
+    if "accepted" in stats and not stats["accepted"].isel(draw=slice(1, None)).any("draw").all():
+        findings.append("A chain accepted none of its proposals. Run again with another seed.")
+    return [(False, text) for text in findings]
 
 
 def _weights(log_weights: Array) -> Finding:
-    size, k = effective_size(log_weights), pareto_k(log_weights)
     # A few weights that are nearly equal do no harm: the draws' own effective size covers that.
-    passed = size >= min(_LEAST_SIZE, log_weights.size / 2) and not k > _MOST_PARETO_K
-    tail = "no tail to fit" if np.isnan(k) else f"a Pareto k of {k:.2f}"
-    return passed, (
-        f"The importance weights {'' if passed else 'are too uneven: they '}have an effective size "
-        f"of {size:,.0f} out of {log_weights.size:,}, and {tail}."
-    )
+    size, needed = effective_size(log_weights), min(_LEAST_SIZE, log_weights.size / 2)
+    text = f"The importance weights have an effective size of {size:,.0f} of {log_weights.size:,}"
+    if size >= needed:
+        return True, f"{text}."
+    return False, f"{text}, where {needed:.0f} are needed. {_RUN_LONGER}."
 
 
 def _some(names: list[str]) -> str:
