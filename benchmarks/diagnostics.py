@@ -6,7 +6,6 @@ from common import data
 from scipy.signal import lfilter
 
 import dtm_pymc as dtm
-
 from dtm_pymc.progress import track
 from dtm_pymc.studies.diagnostics import mixing
 

@@ -26,6 +26,7 @@ _HOMES = {
     "studies.backtest": ["backtest"],
     "studies.bootstrap": ["BootstrapTest", "bootstrap_test"],
     "studies.checks": ["held_out", "predictive_check"],
+    "studies.comparison.dixon_coles": ["DixonColes"],
     "studies.diagnostics": ["diagnose", "geweke", "heidelberger_welch"],
     "studies.growing": ["growing_fits"],
     "studies.paper": ["Reproduction", "reproduce"],

@@ -1,3 +1,4 @@
+import time
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -5,10 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
+from scipy.stats import poisson, skellam
 
 import dtm_pymc as dtm
 from dtm_pymc.models.base import PROBABILITIES
 from dtm_pymc.models.names import MODELS
+from dtm_pymc.studies.comparison import sharing
 from dtm_pymc.studies.scoring import score
 
 ODDS = ["odds_home", "odds_draw", "odds_away"]
@@ -241,6 +244,11 @@ def test_paired_intervals_cover_when_differences_persist():
         ("elo", {"start": "1990-01-01"}, "nothing to learn"),
         ("elo", {"start": "soon"}, "year-month-day"),
         ("elo", {"refit": 0}, "refit must"),
+        ("elo", {"refit": True}, "refit must"),
+        ("elo", {"odds": "yes"}, "odds must be one of"),
+        ("elo", {"odds": "closing"}, "no match.*closing_odds_home"),
+        ("elo", {"jobs": "2"}, "jobs must"),
+        ("elo", {"folds": 3}, "without a time"),
         (Fixed(lambda f: np.ones((len(f), 3))), {}, "Fixed.*sum to 1"),
         (Fixed(lambda f: [0.5, 0.3, 0.2]), {}, "shaped"),
     ],
@@ -250,6 +258,139 @@ def test_bad_input(models, options, message):
         dtm.backtest(models, league(), **options)
 
 
+@pytest.mark.slow
 def test_workers_change_nothing():
-    alone, shared = (dtm.backtest(["dynamic", "elo"], league(), jobs=jobs) for jobs in (1, 2))
+    alone, shared = (
+        dtm.backtest(["dynamic", "elo"], league(), refit=4, jobs=jobs) for jobs in (1, 2)
+    )
     pd.testing.assert_frame_equal(alone.forecasts, shared.forecasts, check_exact=True)
+
+
+@pytest.mark.slow
+def test_a_second_process_joins_long_work_and_changes_nothing(monkeypatch):
+    taken, start = [], sharing._Helper.__init__
+
+    def watching(self, runs, waiting, record):
+        start(self, runs, waiting, lambda *run: (record(*run), taken.append(run[0])))
+
+    def dawdling(frame):
+        deadline = time.monotonic() + 60
+        while not taken:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        return np.full((len(frame), 3), 1 / 3)
+
+    monkeypatch.setattr(sharing._Helper, "__init__", watching)
+    monkeypatch.setattr(sharing, "PATIENCE", 0)
+    monkeypatch.setattr(sharing, "cpu_count", lambda: 2)
+    shared, alone = (
+        dtm.backtest([Fixed(dawdling), "dynamic"], league(), refit=4, jobs=jobs)
+        for jobs in (None, 1)
+    )
+    pd.testing.assert_frame_equal(alone.forecasts, shared.forecasts, check_exact=True)
+
+
+def test_the_odds_can_be_chosen():
+    early = dict(zip(ODDS, [1.8, 3.0, 4.5], strict=True))
+    table = league().assign(**early, **{f"closing_{name}": 2.8 for name in ODDS})
+    for source, odds, home in [
+        (table, None, 0.5),
+        (table, "early", 0.5),
+        (table, "closing", 1 / 3),
+        (table.drop(columns=ODDS), None, 1 / 3),
+    ]:
+        found = dtm.backtest("rates", source, odds=odds).forecasts.query("model == 'bookmakers'")
+        assert found["p_home"].mean() == pytest.approx(home)
+
+
+class Poisson:
+    """Gives scorelines alone."""
+
+    table = np.outer(*poisson.pmf(np.arange(30), [[4.0], [1.0]]))
+
+    def fit(self, matches):
+        return self
+
+    def forecast_scores(self, fixtures):
+        assert fixtures.frame["home_score"].isna().all()
+        return np.tile(self.table, (len(fixtures), 1, 1))
+
+
+def test_scorelines_and_totals_are_scored_beside_the_bookmakers(tmp_path):
+    table = league().assign(odds_over=1.5, odds_under=2.25)
+    table.loc[80:84, "home_score"], table.loc[89, "odds_over"] = [5, 6, 7, 9, 12], np.nan
+    result = dtm.backtest([Poisson(), "elo"], table)
+    home, away = table.loc[30:, "home_score"], table.loc[30:, "away_score"]
+    exact = np.where(home >= 6, poisson.sf(5, 4), poisson.pmf(home, 4)) * poisson.pmf(away, 1)
+    over = (home + away > 2)[:-1]
+    scores = result.scores
+    assert scores.loc["Poisson", "score_log_loss"] == pytest.approx(-np.log(exact).mean())
+    for name, p in ("Poisson", poisson.sf(2, 5)), ("bookmakers", 0.6):
+        expected = -np.log(np.where(over, p, 1 - p)).mean()
+        assert scores.loc[name, "over_log_loss"] == pytest.approx(expected)
+    assert scores["score_log_loss"].count() == 1 and "59 of the 60" in repr(result)
+    assert result.forecasts["p_home"][0] == pytest.approx(skellam.sf(0, 4, 1))
+    assert set(result.differences(score="over_log_loss").index) == {"Poisson", "bookmakers"}
+    dtm.save(result, tmp_path / "result.nc")
+    pd.testing.assert_frame_equal(dtm.load(tmp_path / "result.nc").scores, scores)
+    assert "over_log_loss" not in dtm.backtest("elo", table).scores
+
+
+def test_the_field_is_walked_once_for_outcomes_and_scores(monkeypatch):
+    model, matches = dtm.MarkovField(restarts=1, iterations=5), dtm.read_matches(league()).played
+    earlier, later = matches.select(range(60)), matches.select(range(60, 90))
+    fit = model.fit(earlier)
+    outcomes, scores = fit.walk(later), fit.walk_scores(later).to_numpy()
+    monkeypatch.setattr(type(fit), "walk", None)
+    found = dtm.backtest(model, matches, start="2003-01-01", odds=False).forecasts
+    np.testing.assert_allclose(found[PROBABILITIES], outcomes[PROBABILITIES])
+    goals = later.frame[["home_score", "away_score"]].to_numpy(int)
+    low = np.flatnonzero(goals.max(axis=1) < 6)
+    np.testing.assert_allclose(found["score_log_loss"][low], -np.log(scores[low, *goals[low].T]))
+
+
+@pytest.mark.slow
+def test_dixon_coles_by_name(bundesliga):
+    peer = pytest.importorskip("penaltyblog.models").DixonColesGoalModel
+    found = dtm.backtest("dixon-coles", bundesliga, start=33).forecasts.iloc[-1]
+    past = bundesliga.frame.query("round < 34")
+    goals = (np.array(past[name], dtype=int) for name in ("home_score", "away_score"))
+    weights = np.exp(-0.0018 * 7 * (33 - past["round"].to_numpy()))
+    direct = peer(*goals, past["home"].tolist(), past["away"].tolist(), weights)
+    direct.fit()
+    grid = direct.predict(found["home"], found["away"])
+    np.testing.assert_allclose(found[PROBABILITIES].tolist(), grid.home_draw_away, atol=1e-3)
+    assert found["p_over"] == pytest.approx(grid.total_goals("over", 2.5), abs=1e-3)
+
+
+@pytest.mark.parametrize("group", [None, "Judge"])
+def test_untimed_results_are_cross_validated(group):
+    table = league()[["home", "away", "home_score", "away_score"]]
+    table = table.assign(Judge=np.arange(90) // 10, number=np.arange(90))
+    spy = Spy()
+    spy.covariates = ["number"]
+    result = dtm.backtest([spy, "elo"], table, folds=3, group=group)
+    assert set(result.scores["n"]) == {90} and len(spy.asked) == 3
+    for seen, fixtures in spy.asked:
+        assert sorted([*seen["number"], *fixtures["number"]]) == list(range(90))
+        assert bool(set(seen["number"] // 10) & set(fixtures["number"] // 10)) == (group is None)
+    assert result.pairwise()["se"].item() > 0 and len(result.cumulative()) == 90
+    for options, message in ({"group": "nonesuch"}, "one of"), ({"folds": 91}, "up to 90"):
+        with pytest.raises(dtm.InputError, match=message):
+            dtm.backtest("elo", table, **options)
+
+
+def test_neither_side_nor_row_tells_who_won():
+    rng = np.random.default_rng(0)
+    pairs = np.array([*"ABCD"])[np.argsort(rng.random((3000, 4)))[:, :2]]
+    table = pd.DataFrame(pairs, columns=["winner", "loser"])
+
+    def by_place(frame):
+        first = frame.groupby(["home", "away"]).cumcount().groupby(frame["home"] + frame["away"])
+        return np.where(
+            first.rank(pct=True).to_numpy()[:, None] > 0.5, [0.9, 0, 0.1], [0.1, 0, 0.9]
+        )
+
+    models = {"first": Fixed(lambda f: np.tile([0.9, 0, 0.1], (len(f), 1))), "row": Fixed(by_place)}
+    losses = dtm.backtest(models, table).scores["log_loss"]
+    np.testing.assert_allclose(losses, -np.log(0.09) / 2, atol=0.07)

@@ -17,6 +17,7 @@ from rich.text import Text
 from dtm_pymc.writing import write_file
 
 MAX_SHOWN = 60  # rows on a screen; files and JSON have them all
+FINE = ("estimates", "scores", "differences", "pairs", "confidence_set", "decomposition")
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def _cells(column: pd.Series, digits: int) -> list[str]:
 
 def show(name: str, table: pd.DataFrame) -> None:
     """Print a table for a person."""
-    digits = 4 if name in ("estimates", "scores", "rps_differences") else 3
+    digits = 4 if name.endswith(FINE) else 3
     if name == "positions":
         name, digits, table = "chance of each position, %", 0, 100 * table.where(table >= 0.005)
     flat, title = _flat(table).head(MAX_SHOWN), name.replace("_", " ")
