@@ -11,7 +11,7 @@ from pathlib import Path
 NAMES = [
     "likelihood", "sampling", "operations", "reading", "scale", "football", "mrf", "season",
     "tournaments",
-    "calibration", "recovery", "diagnostics",
+    "calibration", "recovery", "diagnostics", "comparisons",
 ]  # fmt: skip
 
 

@@ -292,7 +292,7 @@ def test_a_second_process_joins_long_work_and_changes_nothing(monkeypatch):
 
 def test_the_odds_can_be_chosen():
     early = dict(zip(ODDS, [1.8, 3.0, 4.5], strict=True))
-    table = league().assign(**early, **{f"closing_{name}": 2.8 for name in ODDS})
+    table = league().assign(**early, AvgCH=2.8, AvgCD=2.8, AvgCA=2.8)
     for source, odds, home in [
         (table, None, 0.5),
         (table, "early", 0.5),

@@ -54,7 +54,7 @@ def show(name: str, table: pd.DataFrame) -> None:
     digits = 4 if name.endswith(FINE) else 3
     if name == "positions":
         name, digits, table = "chance of each position, %", 0, 100 * table.where(table >= 0.005)
-    flat, title = _flat(table).head(MAX_SHOWN), name.replace("_", " ")
+    flat, title = _flat(table).head(MAX_SHOWN), name.replace("rps_", "RPS ").replace("_", " ")
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, min(digits, 1)))
     for heading, column in flat.items():
         numeric = pd.api.types.is_numeric_dtype(column)
