@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,19 @@ from pyarrow import compute
 from dtm_pymc.errors import InputError
 
 MISSING = {"", "-", "--", "\u2013", "\u2014", "?", ".", "na", "n/a", "n.a.", "nan", "nat", "<na>"}
-MISSING |= {"null", "none", "#n/a", "#value!", "#div/0!", "\\n", "tbd", "tba", "tbc", "unknown"}
+MISSING |= {
+    "*",
+    "null",
+    "none",
+    "#n/a",
+    "#value!",
+    "#div/0!",
+    "\\n",
+    "tbd",
+    "tba",
+    "tbc",
+    "unknown",
+}
 TRUE = {"true", "t", "yes", "y", "1", "x", "wahr", "vrai", "vero", "verdadero", "ja", "oui", "si"}
 FALSE = {"false", "f", "no", "n", "0", "falsch", "faux", "falso", "nein", "non"}
 
@@ -29,10 +41,10 @@ _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d+)?")
 
 
 def text(value: Any) -> str:
-    """A cell without stray spaces. A spreadsheet's 1860.0 is 1860."""
+    """A cell without stray spaces. A spreadsheet's 1860.0 is 1860, and a list is a line-up."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    cell = str(value)
+    cell = " / ".join(map(text, value)) if isinstance(value, list | tuple) else str(value)
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
     return " ".join(cell.split())
@@ -69,14 +81,47 @@ def sample(column: pd.Series, size: int = 200) -> list[str]:
 
 def convert(column: pd.Series, parse: Callable[[str], Any], dtype: Any = float) -> NDArray[Any]:
     """Apply ``parse`` to every cell. Its `ValueError` finishes a sentence about the cell."""
+    values, odd = attempt(column, parse, None)
+    odd.refuse()
+    return np.array(values, dtype=dtype)[odd.codes]
+
+
+class Odd(NamedTuple):
+    """The cells of a column that could not be read: the cause for each of their codes."""
+
+    column: pd.Series
+    codes: NDArray[np.intp]
+    causes: dict[int, str]
+
+    @property
+    def rows(self) -> NDArray[np.bool_]:
+        """Which rows have such a cell."""
+        return np.isin(self.codes, list(self.causes))
+
+    def refuse(self, among: NDArray[np.bool_] | bool = True) -> None:
+        """Raise an error about the first, if there is one ``among`` some rows."""
+        if self.causes and (rows := self.rows & among).any():
+            raise cell_error(self.column, rows, self.causes[self.codes[np.argmax(rows)]])
+
+
+def attempt(
+    column: pd.Series, parse: Callable[[str], Any], otherwise: Any
+) -> tuple[list[Any], Odd]:
+    """The value of each distinct cell, with ``otherwise`` for those that cannot be read."""
     codes, texts = distinct(column)
-    values = []
+    values, causes = [], {}
     for code, cell in enumerate(texts):
         try:
             values.append(parse(cell))
         except ValueError as cause:
-            raise cell_error(column, codes == code, str(cause)) from None
-    return np.array(values, dtype=dtype)[codes]
+            values.append(otherwise)
+            causes[code] = str(cause)
+    return values, Odd(column, codes, causes)
+
+
+def is_rare(rows: NDArray[np.bool_]) -> bool:
+    """Are these few enough to be slips, rather than a sign that the table is misread?"""
+    return bool(10 * np.count_nonzero(rows) <= len(rows))
 
 
 def cell_error(column: pd.Series, rows: NDArray[np.bool_], cause: str) -> InputError:
@@ -133,12 +178,25 @@ def plain_numbers(column: pd.Series) -> NDArray[np.float64] | None:
         return None
 
 
+def share(column: pd.Series, parse: Callable[[str], Any]) -> float:
+    """The part of a column's values that ``parse`` can read, or NaN if it has none."""
+    given, odd = attempt(column, lambda cell: is_missing(cell) or [parse(cell)], None)
+    count = np.count_nonzero(np.array([value is not True for value in given])[odd.codes])
+    return float(1 - odd.rows.sum() / count) if count else np.nan
+
+
 def holds(column: pd.Series, parse: Callable[[str], Any]) -> bool:
-    """Does the column have values, and can ``parse`` read a sample of them?"""
-    try:
-        return bool([parse(cell) for cell in sample(column)])
-    except ValueError:
-        return False
+    """Does the column have values, and can ``parse`` read nearly all of them?"""
+    return share(column, parse) >= 0.8
+
+
+def joined(columns: Sequence[pd.Series], separator: str) -> pd.Series:
+    """The cells of each row as one text, leaving out the empty ones."""
+    parts = [pa.array(spread(*distinct(column)[::-1]), pa.large_string()) for column in columns]
+    glue, whole = pa.scalar(separator, pa.large_string()), parts[0]
+    for part in parts[1:]:
+        whole = compute.coalesce(compute.binary_join_element_wise(whole, part, glue), whole, part)
+    return pd.Series(whole.to_pandas().array, columns[0].index)
 
 
 def flag(cell: str) -> bool:

@@ -1,78 +1,31 @@
 """A validated table of results and fixtures on one clock."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
-from typing import Any, Literal
-from uuid import uuid4
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from dtm_pymc.errors import InputError
+from dtm_pymc.matches import merge
+from dtm_pymc.matches.calendar.dates import read_dates
 from dtm_pymc.matches.cells import key, positions, text
-from dtm_pymc.matches.dates import read_dates
 from dtm_pymc.matches.limits import MAX_MATCHES
 from dtm_pymc.matches.lineups import Members, members_of, split
 from dtm_pymc.matches.order import canonical_order
+from dtm_pymc.matches.record import Record
 
-type Clock = Literal["date", "round", "none"]
 type Table = pd.DataFrame | str | PathLike[str]
-type Source = Matches | Table | Sequence[Table]
-
-CLOCKS = ("date", "round", "none")
-CORE = (
-    "home", "away", "date", "round", "season", "time", "home_score", "away_score", "outcome",
-    "neutral",
-)  # fmt: skip
+type Source = Matches | Table | Sequence[Table] | Sequence[Sequence[Any] | Mapping[str, Any]]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Matches:
-    """Results and fixtures, as `read_matches` returns them.
-
-    Attributes
-    ----------
-    frame
-        One row a match, in the order given, indexed from 0. It always has ``home`` and ``away``
-        (text), ``date`` (a day, or NaT), ``round`` (a float, or NaN), ``season`` (an integer that
-        rises by one each season), ``time`` (a float: weeks since 1970, or rounds counted on across
-        seasons, or 0), ``home_score`` and ``away_score`` (floats, or NaN), ``outcome`` ("home",
-        "draw", "away", or missing for a fixture) and ``neutral`` (a bool). Other columns follow.
-    clock
-        What ``time`` counts.
-    notes
-        Sentences on what was set aside, assumed or found suspect.
-    columns
-        The heading that each role was read from.
-    set_aside
-        How many rows were left out, by reason.
-    dayfirst
-        Whether dates had the day first, if that was in question.
-    season_lag
-        What a season's label exceeds its number by, if the table had such labels.
-    lineage
-        A token shared by matches whose times, seasons and names are known to agree.
-    unordered
-        Whether the table's order of sides told the result, as with columns of winners and losers.
-        The sides at neutral venues are then in an order that has nothing to do with the result.
-    lineups
-        Whether a side is several players, as in "Ansa / Brill".
-    """
-
-    frame: pd.DataFrame
-    clock: Clock
-    notes: tuple[str, ...] = ()
-    columns: dict[str, str] = field(default_factory=dict)
-    set_aside: dict[str, int] = field(default_factory=dict)
-    dayfirst: bool | None = None
-    season_lag: int | None = None
-    lineage: str = field(default_factory=lambda: uuid4().hex)
-    unordered: bool = False
-    lineups: bool = False
+class Matches(Record):
+    """Results and fixtures, as `read_matches` returns them. `Record` lists the attributes."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -86,6 +39,8 @@ class Matches:
         if self.columns:
             used = (h if key(h) == key(role) else f"{role}={h}" for role, h in self.columns.items())
             parts.append(f"columns {', '.join(used)}")
+        if self.encodings:
+            parts.append(f"encoding {', '.join(self.encodings)}")
         if self.set_aside:
             counts = (f"{count:,} {reason}" for reason, count in self.set_aside.items())
             parts.append(f"set aside {', '.join(counts)}")
@@ -195,21 +150,18 @@ class Matches:
         """Read further matches onto this history's clock, seasons and spellings of names.
 
         Fixtures without a time are put one unit after the last result. Those with only a round on a
-        clock of dates, or the reverse, are placed by the season's other matches.
+        clock of dates, or the reverse, are placed by the season's other matches. In a list of
+        pairs, each is a fixture (home, away).
         """
-        from dtm_pymc.matches.join import align
-
-        related = isinstance(source, Matches) and source.lineage == self.lineage
-        return source if isinstance(source, Matches) and related else align(self, source)
+        return merge.align(self, source)
 
     def extend(self, source: Source) -> "Matches":
         """This history with further matches at its end.
 
-        A new result replaces its fixture, and one that is already here is not counted twice.
+        A new result replaces its fixture, and one that is already here is not counted twice. In
+        a list of pairs, each is a result (winner, loser).
         """
-        from dtm_pymc.matches.join import extend
-
-        return extend(self, source)
+        return merge.extend(self, source)
 
     def time_of(self, when: Any) -> float:
         """The ``time`` of a date (as text or a timestamp) or of a round, counted across seasons."""

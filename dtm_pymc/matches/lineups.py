@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SEPARATOR = " / "
+_MARKS = (SEPARATOR, "/", "&", "+", ";", "|", " and ")
 _SHARE = re.compile(r"(.+?) ?\((\d+(?:\.\d+)?) ?%\)")
 
 
@@ -41,6 +42,26 @@ def written(players: Sequence[tuple[str, float]]) -> str:
     return SEPARATOR.join(
         name if share == 1 else f"{name} ({100 * share:g}%)" for name, share in players
     )
+
+
+def separator_of(home: Sequence[str], away: Sequence[str]) -> str | None:
+    """What parts the players in these sides, one pair for each match, if they are line-ups.
+
+    Names hold such marks too, as in "Bodø/Glimt" or "openai/gpt-4". So the parts must behave like
+    players: they change partners and places, and are never on both sides of one match.
+    """
+    sides = {*home, *away}
+    for mark in _MARKS:
+        several = [[name.strip() for name in side.split(mark)] for side in sides if mark in side]
+        if mark == SEPARATOR and 2 * len(several) > len(sides):
+            return mark
+        first = {players[0] for players in several} | sides
+        moved = {name for players in several for name in players[1:]} & first
+        if len(moved) >= 0.1 * len(sides) and moved and len(several) > 1:
+            pairs = zip(home, away, strict=True)
+            if np.mean([set(a.split(mark)).isdisjoint(b.split(mark)) for a, b in pairs]) > 0.99:
+                return mark
+    return None
 
 
 def members_of(

@@ -11,16 +11,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from dtm_pymc.errors import InputError
+from dtm_pymc.matches.cells import text
+
+_QUOTED = 20  # rows for each reason
 
 
 @dataclass
 class Log:
-    """The remarks gathered during one reading. `Matches` explains the fields that it shares."""
+    """The remarks gathered during one reading. `Record` explains the fields that it shares."""
 
     columns: dict[str, str] = field(default_factory=dict)
     set_aside: Counter[str] = field(default_factory=Counter)
     dayfirst: bool | None = None
     season_lag: int | None = None
+    encodings: set[str] = field(default_factory=set)
+    left_out: list[str] = field(default_factory=list)
     unordered: bool = False
     lineups: bool = False
     _remarks: dict[str, tuple[str, int]] = field(default_factory=dict)
@@ -46,11 +51,15 @@ class Log:
             where, earlier = self._remarks.get(f"{remark}.", (first, 0))
             self._remarks[f"{remark}."] = where, earlier + count
 
-    def put_aside(self, index: pd.Index, rows: ArrayLike, reason: str) -> None:
-        """Record that the rows in a mask are left out."""
-        if count := int(np.count_nonzero(rows)):
-            self.set_aside[reason] += count
-            self.note_rows(index, rows, f"set aside ({reason})")
+    def put_aside(self, table: pd.DataFrame, rows: ArrayLike, reason: str) -> None:
+        """Record that the rows in a mask are left out, and quote the first few."""
+        if len(found := np.flatnonzero(rows)):
+            quoted = table.iloc[found[: max(0, _QUOTED - self.set_aside[reason])]]
+            for label, *cells in quoted.astype(object).fillna("").itertuples():
+                line = ", ".join(map(text, cells))[:200]
+                self.left_out.append(f"{self._prefix}{place(label)} ({reason}): {line}")
+            self.set_aside[reason] += len(found)
+            self.note_rows(table.index, rows, f"set aside ({reason})")
 
     @contextmanager
     def within(self, name: str) -> Iterator[None]:

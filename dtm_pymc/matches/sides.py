@@ -53,3 +53,14 @@ def _hashes(names: pd.Series) -> NDArray[np.uint64]:
     codes, distinct = pd.factorize(names)
     checksums = np.array([zlib.crc32(name.encode()) for name in distinct.tolist()], np.uint64)
     return pd.util.hash_array(checksums)[codes]
+
+
+def meet_again(teams: NDArray[np.intp], moment: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """The matches whose two teams, shaped (2, matches), may have another at the same moment.
+
+    Sorting a hash finds these few suspects much faster than grouping by the columns would.
+    """
+    slot = (moment.view(np.int64) >> 20) * 1_000_003 + teams.min(0) * 2**43 + teams.max(0)
+    ordered = np.sort(slot)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    return np.asarray(pd.Index(slot).isin(twice))

@@ -1,9 +1,8 @@
-"""Who is who: one spelling for each team, and a warning where two teams may be one."""
+"""Who is who: one name for each team or player, and one team or player for each name."""
 
-import re
-from collections import Counter, defaultdict
-from difflib import SequenceMatcher
-from itertools import combinations, compress, pairwise
+from collections import Counter
+from collections.abc import Mapping
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +10,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.matches import cells
+from dtm_pymc.matches import lineups
 from dtm_pymc.matches.cells import distinct, is_missing
+from dtm_pymc.matches.competitions import genders
 from dtm_pymc.matches.log import Log, listing, place
-
-_AFFIXES = re.compile(r"(?i)\b(a?fc|cf|sc|ac|the)\b")
-_SIMILAR = 0.8
-_FEW_TEAMS = 500  # among more, near misses are mostly different people
 
 
 class Roster(NamedTuple):
-    """Names, and each match's two positions among them, shaped (2, matches)."""
+    """Names, and each match's positions among them, shaped (2, matches).
+
+    A roster of players has more rows: the first side's places, then the second's. An empty place
+    has the empty name.
+    """
 
     names: list[str]
     codes: NDArray[np.intp]
@@ -46,16 +46,94 @@ def _renamed(names: list[str], codes: NDArray[np.intp]) -> Roster:
     )
 
 
-def identify(rows: pd.DataFrame, log: Log, known: pd.DataFrame | None = None) -> Roster:
-    """Give each team one name, which is that of the ``known`` matches if it is among them."""
-    roster = _one_case(roster_of(rows), log, [] if known is None else roster_of(known).names)
-    if "home_id" in rows and "away_id" in rows:
-        roster = _by_id(roster, rows, log, known)
-    if (same := roster.codes[0] == roster.codes[1]).any():
-        row = int(np.argmax(same))
-        name = roster.names[roster.codes[0, row]]
-        raise InputError(f"{place(rows.index[row])} has {name!r} playing against itself.")
-    return roster
+def identify(
+    rows: pd.DataFrame, aliases: Mapping[str, str], log: Log, known: pd.DataFrame | None = None
+) -> tuple[Roster, Roster]:
+    """The sides and their players, under the names of the ``known`` matches if they are there."""
+    sides = roster_of(rows)
+    roster, shares = _players(sides, log.lineups)
+    earlier = None if known is None else _players(roster_of(known), log.lineups)[0]
+    roster = _aliased(roster, aliases, log if known is None else Log())
+    roster = _one_case(roster, log, [] if earlier is None else earlier.names)
+    if ids := _ids(rows, roster):
+        past = None
+        if known is not None and earlier is not None and (known_ids := _ids(known, earlier)):
+            past = _identities(earlier, known_ids)[0]
+        roster = _by_id(roster, ids, log, past)
+    if "competition" in rows and not log.lineups:
+        roster = _by_gender(roster, rows, log, known)
+    _check_distinct(roster, rows.index)
+    return (_sides(roster, shares) if log.lineups else roster), roster
+
+
+def _players(sides: Roster, several: bool) -> tuple[Roster, NDArray[np.float64]]:
+    """The players of each side, and their shares."""
+    if not several:
+        return sides, np.ones(0)
+    split = [lineups.split(side) for side in sides.names]
+    size = max(map(len, split), default=1)
+    places = [player for side in split for player in side + [("", 1.0)] * (size - len(side))]
+    codes = (size * sides.codes[:, None] + np.arange(size)[:, None]).reshape(2 * size, -1)
+    shares = np.array([share for _, share in places])[codes]
+    return _renamed([name for name, _ in places], codes), shares
+
+
+def _sides(players: Roster, shares: NDArray[np.float64]) -> Roster:
+    """The inverse of `_players`."""
+    codes, parts = (np.hstack(np.split(a, 2)).T.tolist() for a in (players.codes, shares))
+    position: dict[tuple[tuple[int, float], ...], int] = {}
+    found = [
+        position.setdefault(tuple(zip(*side, strict=True)), len(position))
+        for side in zip(codes, parts, strict=True)
+    ]
+    names = players.names
+    written = [lineups.written([(names[c], s) for c, s in side if names[c]]) for side in position]
+    return _renamed(written, np.array(found, dtype=np.intp).reshape(2, -1))
+
+
+def _check_distinct(roster: Roster, index: pd.Index) -> None:
+    ordered = np.sort(roster.codes, axis=0) if len(roster.codes) > 2 else roster.codes
+    twice = (ordered[1:] == ordered[:-1]) & np.array([bool(n) for n in roster.names], bool)[
+        ordered[1:]
+    ]
+    if twice.any():
+        row, position = np.argwhere(twice.T)[0]
+        name = roster.names[ordered[position, row]]
+        doing = "twice" if len(roster.codes) > 2 else "against itself"
+        raise InputError(f"{place(index[row])} has {name!r} playing {doing}.")
+
+
+def _aliased(roster: Roster, aliases: Mapping[str, str], log: Log) -> Roster:
+    if not aliases:
+        return roster
+    present = {name.casefold() for name in roster.names}
+    if unused := [repr(old) for old in aliases if old.casefold() not in present]:
+        log.note(f"No team has these aliases as its name: {listing(unused)}.")
+    new = {old.casefold(): name for old, name in aliases.items()}
+    return _renamed([new.get(name.casefold(), name) for name in roster.names], roster.codes)
+
+
+def _by_gender(roster: Roster, rows: pd.DataFrame, log: Log, known: pd.DataFrame | None) -> Roster:
+    """A name in both a women's competition and a men's is two teams, and gets a word added."""
+    past = set()
+    if known is not None and "competition" in known:
+        past = set(_entries(roster_of(known), known)[0])
+    entries, codes = _entries(roster, rows)
+    everyone, taken = past.union(entries), {name for name, _ in past}
+
+    def name_of(name: str, gender: str) -> str:
+        both = (name, "men") in everyone and (name, "women") in everyone
+        parted = both or f"{name} ({gender})" in taken
+        return f"{name} ({gender})" if gender and parted and (name, gender) not in past else name
+
+    names = [name_of(*entry) for entry in entries]
+    if shared := sorted({old for (old, _), new in zip(entries, names, strict=True) if old != new}):
+        log.note(f"Men's and women's teams of one name are told apart: {listing(shared)}.")
+    return _renamed(names, codes) if shared else roster
+
+
+def _entries(roster: Roster, rows: pd.DataFrame) -> tuple[list[tuple[str, str]], NDArray[np.intp]]:
+    return _identities(roster, [genders(rows["competition"])] * 2)
 
 
 def _one_case(roster: Roster, log: Log, known: list[str]) -> Roster:
@@ -79,19 +157,30 @@ def _spelling_rank(entry: tuple[int, str]) -> tuple[int, bool, str]:
     return count, not (name.isupper() or name.islower()), name
 
 
+def _ids(rows: pd.DataFrame, roster: Roster) -> list[pd.Series]:
+    """A column of ids for each row of the roster, if there are such."""
+    size = len(roster.codes) // 2
+    places = [f"{number}_" for number in range(1, size + 1)] if size > 1 else [""]
+    headings = [f"{side}_{place}id" for side in ("home", "away") for place in places]
+    return [rows[heading] for heading in headings] if set(headings) <= set(rows) else []
+
+
 def _identities(
-    roster: Roster, rows: pd.DataFrame
+    roster: Roster, marks: list[pd.Series]
 ) -> tuple[list[tuple[str, str]], NDArray[np.intp]]:
-    """The distinct (name, id), and each match's two positions among them."""
-    codes, ids = distinct(pd.concat([rows["home_id"], rows["away_id"]]))
+    """The distinct pairs of a name and a mark, and the roster's positions among them."""
+    codes, ids = distinct(pd.concat(marks))
     both, pairs = pd.factorize(roster.codes.ravel() * len(ids) + codes % len(ids))
     ids = ["" if is_missing(cell) else cell for cell in ids]
-    return [(roster.names[p // len(ids)], ids[p % len(ids)]) for p in pairs], both.reshape(2, -1)
+    found = [(roster.names[p // len(ids)], ids[p % len(ids)]) for p in pairs.tolist()]
+    return found, both.reshape(roster.codes.shape)
 
 
-def _by_id(roster: Roster, rows: pd.DataFrame, log: Log, known: pd.DataFrame | None) -> Roster:
+def _by_id(
+    roster: Roster, ids: list[pd.Series], log: Log, past: list[tuple[str, str]] | None
+) -> Roster:
     """One id is one team, whatever its spellings. Namesakes get their ids added."""
-    pairs, codes = _identities(roster, rows)
+    pairs, codes = _identities(roster, ids)
     counts = np.bincount(codes.ravel(), minlength=len(pairs)).tolist()
     name_of = {id_: name for _, (name, id_) in sorted(zip(counts, pairs, strict=True)) if id_}
     holders = Counter(name_of.values())
@@ -101,52 +190,11 @@ def _by_id(roster: Roster, rows: pd.DataFrame, log: Log, known: pd.DataFrame | N
         log.note("The ids do not follow the names, so teams are told apart by name.")
         return roster
     name_of = {i: f"{name} ({i})" if name in shared else name for i, name in name_of.items()}
-    if known is not None and "home_id" in known and "away_id" in known:
-        earlier = _identities(roster_of(known), known)[0]
-        if len({id_ for _, id_ in earlier}) == len(earlier):
-            name_of |= {id_: name for name, id_ in earlier if id_}
+    if past and len({id_ for _, id_ in past}) == len(past):
+        name_of |= {id_: name for name, id_ in past if id_}
     if shared:
         log.note(f"Namesakes are told apart by their ids: {listing(sorted(shared))}.")
     if merged:
         changes = [f"{a!r} as {b!r}" for a, b in sorted(merged.items())]
         log.note(f"Going by their ids, read {listing(changes)}.")
     return _renamed([name_of.get(id_, name) for name, id_ in pairs], codes)
-
-
-def note_look_alikes(roster: Roster, time: NDArray[np.float64], log: Log) -> None:
-    """Point out similar names that never meet, and in a league never play at the same time."""
-    bare = cells.keys(_AFFIXES.sub("", "\n".join(roster.names))).split("\n")
-    keys = [key or name for key, name in zip(bare, roster.names, strict=True)]
-    repeated = {spelled for spelled, count in Counter(keys).items() if count > 1}
-    twins = defaultdict(list)
-    for code in compress(range(len(keys)), map(repeated.__contains__, keys)):
-        twins[keys[code]].append(code)
-    pairs = {pair for codes in twins.values() for pair in combinations(codes[:5], 2)}
-    few = len(keys) <= _FEW_TEAMS
-    for step in (1, -1) if few else ():  # a slip leaves either the start or the end in place
-        order = sorted(range(len(keys)), key=lambda code: keys[code][::step])
-        pairs |= {(min(pair), max(pair)) for pair in pairwise(order)}
-    alike = [(a, b) for a, b in sorted(pairs) if not few or _similar(keys[a], keys[b])]
-    if alike:
-        home, away = roster.codes
-        meetings = np.minimum(home, away) * len(keys) + np.maximum(home, away)
-        met = np.isin([a * len(keys) + b for a, b in alike], meetings)
-        alike = list(compress(alike, ~met))
-    if few and np.ptp(time) > 0:
-        alike = [pair for pair in alike if not _coincide(roster, time, pair)]
-    if alike:
-        names = [f"{roster.names[a]!r} and {roster.names[b]!r}" for a, b in alike]
-        log.note(f"These names look alike, and are kept apart: {listing(names)}.")
-
-
-def _similar(one: str, other: str) -> bool:
-    if re.findall(r"\d+", one) != re.findall(r"\d+", other):
-        return False
-    if len(set(one) ^ set(other)) > 5:  # a quick way to rule out most pairs
-        return False
-    return SequenceMatcher(None, one, other).ratio() >= _SIMILAR
-
-
-def _coincide(roster: Roster, time: NDArray[np.float64], pair: tuple[int, int]) -> bool:
-    one, other = (time[(roster.codes == code).any(axis=0)] for code in pair)
-    return bool(np.isin(one, other).any())

@@ -176,7 +176,7 @@ def test_the_saved_form_is_exact(read, tmp_path):
 
 
 def test_importing_is_light():
-    heavy = "{'xarray', 'pooch', 'numba', 'scipy', 'charset_normalizer'}"
+    heavy = "{'xarray', 'pooch', 'numba', 'scipy', 'chardet'}"
     code = f"import sys, dtm_pymc.matches; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

@@ -33,6 +33,7 @@ WINNER_LOSER = Sides(
     neutral=True,
 )
 TEAM_OPPONENT = Sides(("team", "tm", "player", "for"), ("opponent", "opp", "against"), neutral=True)
+UNMARKED = Sides(("home",), ("away",), neutral=False)  # columns that the user had to name
 SIDES = (
     HOME_AWAY,
     Sides(("opponent", "o"), ("visitor", "v"), neutral=False),
@@ -51,19 +52,29 @@ SIDES = (
 # What follows or precedes the mark of a side. The empty stem is the mark alone: "Home".
 CLUBS = _words("team club side squad mannschaft verein equipe equipo squadra ploeg lag")
 INDIVIDUALS = _words("player p model competitor contestant fighter item option system bot spieler")
+OWN_TEAM = _words("team teamname tm teamabbreviation teamabbr club player playername name teamid")
+PARTNERS = ("partner", "teammate")
 NAMES = ("name", *CLUBS, *INDIVIDUALS, "", "neutral", "tie", "country", "abbr", "code")
 SCORES = _words(
     "score scores goals goal ftscore ftgoals scoreft goalsft fulltimescore fulltimegoals "
     "scorefulltime goalsfulltime finalscore scorefinal goalcount goalsscored ft fulltime final "
     "tore gol goles gols golos reti buts doelpunten mal placar sets setswon runs runsscored "
-    "points pts punkte punti puntos g maps frames legs games result s"
+    "points pts punkte punti puntos g total maps frames legs games result s"
 )
-WINS = _words("win wins won winner")
+WINS = _words("win wins won winner victories")
+DRAW_COUNTS = _words("draws ties draw tie drawn tied")
 IDS = ("id", "apiid")
 
 # Pairs of headings that the marks do not explain.
 TEAM_PAIRS = (("ht", "at"),)
-SCORE_PAIRS = (("fthg", "ftag"), ("gf", "ga"), ("pf", "pa"), ("score", "oppscore"), ("tm", "opp"))
+SCORE_PAIRS = (
+    ("fthg", "ftag"),
+    ("gf", "ga"),
+    ("pf", "pa"),
+    ("score", "oppscore"),
+    ("tm", "opp"),
+    ("r", "ra"),
+)
 ABBREVIATIONS = {
     "shots": ("hs", "as"),
     "shots_on_target": ("hst", "ast"),
@@ -84,7 +95,7 @@ ABBREVIATIONS = {
 SINGLES = {
     "date": _words(
         "date matchdate gamedate datetime dateutc utcdate dategmt datelocal localdate gameday "
-        "fixturedate eventdate scheduledate playedon playedat dateplayed startdate tourneydate "
+        "fixturedate eventdate scheduledate playedon playedat dateplayed startdate tourneydate tournamentdate "
         "datum spieldatum data fecha dato"
     ),
     "round": _words(
@@ -103,7 +114,8 @@ SINGLES = {
     "outcome": _words(
         "outcome ftr result res ftresult fulltimeresult matchresult winner winnername winningteam "
         "matchwinner scorewinner wonby victor homeresult "
-        "win won wl 1x2 resultado resultat esito sieger preference preferred choice vote verdict"
+        "win won wl 1x2 resultado resultat esito sieger vincitore ganador vencedor vainqueur gewinner winnaar "
+        " preference preferred choice vote verdict"
     ),
     "draw": _words("draw tie isdraw istie drawn tied winnertie"),
     "neutral": _words(
@@ -111,14 +123,25 @@ SINGLES = {
         "neutrallocation stadiumneutral neutro neutre"
     ),
     "count": _words("count counts freq frequency nmatches ngames nummatches numgames ncomparisons"),
-    "competition": _words("competition div division league tier comp gender"),
+    "competition": _words(
+        "competition competitionname div division league leaguename comp tier liga"
+    ),
     "status": _words("status matchstatus gamestatus statusshort comment notes note remarks"),
 }
 # These take a role only if what they hold fits it.
 MAYBE_DATE = _words("day time timestamp tstamp kickoff kickofftime starttime start when played")
+MAYBE_COUNT = _words("n num times")
+STAGE = _words("round stage roundname")
+GENDER = _words("gender sex")
+GAME_IDS = _words("gameid matchid game match fixtureid eventid gamepk gameno matchno id")
 MAYBE_ROUND = _words("time t day daynum month gameday event")
 YEAR = _words("year yr jahr anno ano annee")
-VENUE = _words("venue location loc wloc site homeaway ha homeoraway ground ishome athome washome")
+VENUE = _words(
+    "venue location loc wloc site homeaway ha vh homeoraway ground ishome athome washome home "
+    "teamhome homegame hometeam host gamelocation side"
+)
+HOSTS = _words("home hometeam host")
+AWAY_FLAG = _words("away isaway road visitor awaygame")
 AT_HOME = _words("homeice homecourt homefield homeground homeadvantage homeadv athome")
 PLAYED = _words("played finished completed isplayed isfinished isresult")
 

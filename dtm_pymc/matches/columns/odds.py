@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dtm_pymc.matches import cells
-from dtm_pymc.matches import vocabulary as usual
 from dtm_pymc.matches.cells import key
+from dtm_pymc.matches.columns import vocabulary as usual
 
 type Book = dict[str, str]  # the heading of the odds on each outcome
 

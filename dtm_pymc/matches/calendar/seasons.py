@@ -1,107 +1,30 @@
-"""Numbering seasons, from their labels or from the schedule. Results play no part."""
+"""Numbering seasons, from their labels or from their rounds. Results play no part."""
 
 import re
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from dtm_pymc.matches.dates import DAY, Days
+from dtm_pymc.matches.calendar.dates import DAY, Days
 
 type Integers = NDArray[np.int64]
 type Floats = NDArray[np.float64]
 
-# All in days.
-_PAUSE = 14  # the shortest gap that can part two seasons
-_BREAK = 45  # a gap that sports played all year do not have
-_OFF_SEASON = 140  # a gap that always parts two seasons; one across midsummer counts double
-_LONG_SEASON = 330
-_OVER_A_YEAR = 400
-_LOCKDOWN = np.array(["2020-02-15", "2020-04-01", "2020-08-01"], dtype="datetime64[D]")
 
-
-def _year(days: Days) -> Integers:
+def year_of(days: Days) -> Integers:
     return days.astype("datetime64[Y]").astype(np.int64) + 1970
 
 
-def _starting_years(first_days: Days) -> Integers:
+def starting_years(first_days: Days) -> Integers:
     """A week's grace, for the tour that opens on New Year's Eve."""
-    return _year(first_days + 7 * DAY)
+    return year_of(first_days + 7 * DAY)
 
 
-def _rising(years: Integers) -> Integers:
+def rising(years: Integers) -> Integers:
     """Of two seasons that seem to start in one year, the first began before the data do."""
     steps = np.arange(len(years))
     return np.minimum.accumulate((years - steps)[::-1])[::-1] + steps
-
-
-def from_dates(days: Days, teams: NDArray[np.intp]) -> Integers:
-    """Each match's season, as its starting year. ``teams`` is shaped (2, matches).
-
-    A season ends at a very long gap, or at a break after which new teams appear. What is then still
-    too long for one season is cut at its longest gap. A sport with no breaks gets calendar years.
-    """
-    since = days.view(np.int64) - days.view(np.int64).min()
-    busy = np.bincount(since) > 0
-    calendar, day = days.min() + np.flatnonzero(busy) * DAY, (np.cumsum(busy) - 1)[since]
-    gaps = np.diff(calendar, prepend=calendar[0]).astype(np.int64)
-    if _is_year_round(gaps, day):
-        return _year(calendar)[day]
-
-    before = calendar - gaps * DAY
-    gaps[(before > _LOCKDOWN[0]) & (before < _LOCKDOWN[1]) & (calendar < _LOCKDOWN[2])] = 0
-    midsummer = _year(calendar + 184 * DAY) > _year(before + 184 * DAY)
-    weights = gaps * (1 + midsummer)
-    starts = [0, *_clear_starts(gaps, weights, day, teams), len(calendar)]
-    starts = [cut for a, b in pairwise(starts) for cut in _split_long(a, b, gaps, weights)]
-
-    years = _starting_years(calendar[starts])
-    if np.count_nonzero(np.diff(years) == 0) > 1 + len(years) // 10:
-        return _year(calendar)[day]  # scattered events, not seasons
-    return np.repeat(_rising(years), np.diff([*starts, len(calendar)]))[day]
-
-
-def _is_year_round(gaps: Integers, day: Integers) -> bool:
-    """Do most matches lie in stretches of over a year without a break?"""
-    stretch = np.cumsum(gaps >= _BREAK)
-    lengths = np.bincount(stretch, np.where(gaps >= _BREAK, 0, gaps))
-    return bool((lengths > _OVER_A_YEAR)[stretch][day].mean() > 0.5)
-
-
-def _clear_starts(
-    gaps: Integers, weights: Integers, day: Integers, teams: NDArray[np.intp]
-) -> list[int]:
-    breaks = np.flatnonzero(gaps >= 2 * _PAUSE)
-    if not breaks.size:
-        return []
-    block = np.searchsorted(breaks, day, side="right")
-    blocks = np.split(teams[:, np.argsort(block)], np.cumsum(np.bincount(block))[:-1], axis=1)
-    so_far = np.bincount(blocks[0].ravel(), minlength=teams.max() + 1)
-    starts = []
-    for start, part in zip(breaks, blocks[1:], strict=True):
-        played = np.bincount(part.ravel(), minlength=len(so_far))
-        newcomers = np.count_nonzero(played[so_far == 0])
-        # One new name may be a misspelling, and early in a season not everyone has played.
-        promoted = newcomers >= max(2, np.count_nonzero(played) / 20)
-        if weights[start] >= _OFF_SEASON or (promoted and np.median(so_far[so_far > 0]) >= 8):
-            starts.append(int(start))
-            so_far = played
-        else:
-            so_far = so_far + played
-    return starts
-
-
-def _split_long(first: int, end: int, gaps: Integers, weights: Integers) -> list[int]:
-    """The starts of the seasons among the days ``first`` to ``end``."""
-    inside = slice(first + 1, end)
-    length = gaps[inside].sum()
-    if length <= _LONG_SEASON:
-        return [first]
-    cut = first + 1 + int(np.argmax(weights[inside]))
-    if gaps[cut] < (_PAUSE if length > _OVER_A_YEAR else _BREAK):
-        return [first]
-    return _split_long(first, cut, gaps, weights) + _split_long(cut, end, gaps, weights)
 
 
 def from_rounds(rounds: Floats, teams: NDArray[np.intp]) -> Integers:
@@ -132,6 +55,16 @@ def label_number(label: str) -> float:
     return float(found[0]) if found else np.nan
 
 
+def spelled_out(labels: list[str]) -> list[str]:
+    """Write 1920, 2021 and 2122 as 19-20, 20-21 and 21-22, if they cannot all be years."""
+    given = [label for label in labels if label]
+    joins = [re.fullmatch(r"(\d\d)(\d\d)", label) for label in given]
+    short = all(found and (int(found[1]) + 1) % 100 == int(found[2]) for found in joins)
+    if short and given not in (["1920"], ["2021"]):
+        return [label and f"{label[:2]}-{label[2:]}" for label in labels]
+    return labels
+
+
 def label_numbers(labels: pd.Series) -> Floats:
     """The `label_number` of each row."""
     codes, spellings = pd.factorize(labels, use_na_sentinel=False)
@@ -153,12 +86,12 @@ def from_labels(labels: pd.Series, days: Days) -> Integers:
 
     dates = pd.Series(days.astype("datetime64[s]")).groupby(codes)
     firsts = dates.min().to_numpy().astype("datetime64[D]")
-    lag = (numbers - _starting_years(firsts))[~np.isnat(firsts)]
-    if usable and abs(np.median(lag)) <= 1 and np.ptp(numbers) < 10_000:
+    lag = (numbers - starting_years(firsts))[~np.isnat(firsts)]
+    if usable and np.mean(np.abs(lag) <= 1) > 0.8 and np.ptp(numbers) < 10_000:
         return (numbers.astype(np.int64) - int(np.median(lag) == 1))[codes]  # named for its end
     order = np.argsort(dates.median().to_numpy(), kind="stable")
-    years = _starting_years(np.where(np.isnat(firsts), np.nanmax(firsts) + 365 * DAY, firsts))
-    return _rising(years[order])[np.argsort(order)][codes]
+    years = starting_years(np.where(np.isnat(firsts), np.nanmax(firsts) + 365 * DAY, firsts))
+    return rising(years[order])[np.argsort(order)][codes]
 
 
 def spans(values: Floats, season: Integers) -> tuple[Integers, Floats, Floats]:

@@ -7,11 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.matches import seasons
-from dtm_pymc.matches.dates import Days
-from dtm_pymc.matches.history import Clock
+from dtm_pymc.matches.calendar import seasons
+from dtm_pymc.matches.calendar.dates import Days
+from dtm_pymc.matches.calendar.openings import from_dates
+from dtm_pymc.matches.calendar.seasons import Floats, Integers
 from dtm_pymc.matches.log import Log, refuse
-from dtm_pymc.matches.seasons import Floats, Integers
+from dtm_pymc.matches.record import Clock
 
 
 @dataclass
@@ -40,6 +41,9 @@ class Schedule:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Schedule(*(np.concatenate(pair) for pair in pairs))
 
+    def __getitem__(self, rows: NDArray[np.bool_]) -> "Schedule":
+        return Schedule(*(column[rows] for column in vars(self).values()))
+
     @property
     def dated(self) -> NDArray[np.bool_]:
         """Which matches have a date."""
@@ -57,11 +61,21 @@ class Schedule:
 
 
 def set_clock(
-    rows: pd.DataFrame, teams: NDArray[np.intp], clock: Clock | None, log: Log
+    rows: pd.DataFrame,
+    teams: NDArray[np.intp],
+    groups: NDArray[np.intp],
+    clock: Clock | None,
+    log: Log,
 ) -> tuple[Clock, Schedule]:
-    """Choose the clock if none is asked for, and put the rows on it."""
+    """Choose the clock if none is asked for, and put the rows on it.
+
+    Each of the ``groups`` of rows has its own seasons.
+    """
     when = Schedule.of(rows)
-    when.season = _seasons(rows, when, teams, log)
+    calendars = [groups == group for group in range(groups.max() + 1)]
+    when.season = _seasons(rows["season"], when, teams, calendars, log)
+    if np.ptp(when.season) and not when.dated.any() and np.isnan(when.rounds).all():
+        when.rounds = when.season.astype(float)  # the year is the only clock
     clock = clock or _own_clock(when) or _natural_clock(when)
     if clock == "none":
         when.time = np.zeros(len(rows))
@@ -74,7 +88,7 @@ def set_clock(
     if clock == "date":
         _borrow_dates(rows.index, when, log)
         when.time = when.weeks
-        _part_seasons(rows.index, when, log)
+        _part_seasons(rows.index, when, calendars, log)
     else:
         when.time = count_on(when.rounds, when.season, {})
     cause = f"has a result but no {clock}; fill it in, or choose another clock with time= or --time"
@@ -103,18 +117,36 @@ def _own_clock(when: Schedule) -> Clock | None:
     return "round" if counts_rounds and not (when.time == when.weeks).any() else None
 
 
-def _seasons(rows: pd.DataFrame, when: Schedule, teams: NDArray[np.intp], log: Log) -> Integers:
-    known = ~pd.isna(rows["season"].array)
-    season = np.full(len(rows), np.nan)
+def _seasons(
+    labels: pd.Series,
+    when: Schedule,
+    teams: NDArray[np.intp],
+    calendars: list[NDArray[np.bool_]],
+    log: Log,
+) -> Integers:
+    """Each calendar's own seasons, numbered together if the calendars agree."""
+    season = together = _own_seasons(labels, when, teams, log)
+    for rows in calendars if len(calendars) > 1 else ():
+        own = _own_seasons(labels[rows], when[rows], teams[:, rows], Log())
+        if np.ptp(own - together[rows]):
+            season = season.copy()
+            season[rows] = own
+    known = labels.notna().to_numpy()
+    if known.any() and (known | ~when.dated).all() and "time" not in log.columns:
+        lag = seasons.label_numbers(labels[known]) - season[known]  # our own frames' may be guesses
+        log.season_lag = int(lag[0]) if np.ptp(lag) == 0 else None
+    return season
+
+
+def _own_seasons(labels: pd.Series, when: Schedule, teams: NDArray[np.intp], log: Log) -> Integers:
+    known = labels.notna().to_numpy()
+    season = np.full(len(labels), np.nan)
     if known.any() and (known | ~when.dated).all():
-        season[known] = seasons.from_labels(rows["season"][known], when.days[known])
-        lag = seasons.label_numbers(rows["season"][known]) - season[known]
-        if np.ptp(lag) == 0 and "time" not in log.columns:  # our own frames' may be guesses
-            log.season_lag = int(lag[0])
+        season[known] = seasons.from_labels(labels[known], when.days[known])
     elif when.dated.all():
-        return seasons.from_dates(when.days, teams)
+        return from_dates(when.days, teams)
     elif when.dated.any():
-        season[when.dated] = seasons.from_dates(when.days[when.dated], teams[:, when.dated])
+        season[when.dated] = from_dates(when.days[when.dated], teams[:, when.dated])
     else:
         season[:] = seasons.from_rounds(when.rounds, teams)
         _note_crowded_rounds(season, when.rounds, teams, log)
@@ -145,12 +177,15 @@ def _borrow_dates(index: pd.Index, when: Schedule, log: Log) -> None:
         log.note_rows(index, lacking & when.dated, "no date, so the round's last day is used")
 
 
-def _part_seasons(index: pd.Index, when: Schedule, log: Log) -> None:
-    if np.ptp(when.season):
-        parted = seasons.without_overlap(when.season, when.time)
-        remark = "dated within another season, and counted in that one"
-        log.note_rows(index, parted != when.season, remark)
-        when.season = parted
+def _part_seasons(
+    index: pd.Index, when: Schedule, calendars: list[NDArray[np.bool_]], log: Log
+) -> None:
+    parted = when.season.copy()
+    for rows in calendars:
+        parted[rows] = seasons.without_overlap(when.season[rows], when.time[rows])
+    remark = "dated within another season, and counted in that one"
+    log.note_rows(index, parted != when.season, remark)
+    when.season = parted
 
 
 def count_on(rounds: Floats, season: Integers, offsets: dict[int, float]) -> Floats:

@@ -4,35 +4,61 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from dtm_pymc.matches import seasons
-from dtm_pymc.matches.clock import Schedule
-from dtm_pymc.matches.history import Matches
-from dtm_pymc.matches.seasons import Integers
+from dtm_pymc.matches.calendar import seasons
+from dtm_pymc.matches.calendar.clock import Schedule
+from dtm_pymc.matches.calendar.openings import from_dates
+from dtm_pymc.matches.calendar.seasons import Integers
+from dtm_pymc.matches.competitions import calendars
+from dtm_pymc.matches.record import Record
 from dtm_pymc.matches.teams import Roster, roster_of
 
 _BEYOND_CHANCE = 4
 
 
 def continued(
-    history: Matches, old: Schedule, rows: pd.DataFrame, new: Schedule, roster: Roster, ours: bool
+    history: Record, old: Schedule, rows: pd.DataFrame, new: Schedule, roster: Roster, ours: bool
 ) -> Integers:
-    """By labels like the history's, else by date, else by other labels, else by the rounds.
+    """The seasons of further rows, each on the calendar of its own competition.
 
     The labels of a frame of ``ours`` are numbers already, and may have been guessed.
     """
     known = roster_of(history.frame)
     position = {name: code for code, name in enumerate(dict.fromkeys(known.names + roster.names))}
     teams = np.array([position[name] for name in roster.names])[roster.codes]
-    season = _by_rounds(old, known.codes, new, teams)
-
+    shared = ["date", "competition"] if "competition" in history.frame else ["date"]
+    both = pd.concat([history.frame[shared], rows[shared]], ignore_index=True)
+    before, after = np.split(calendars(both, np.hstack([known.codes, teams])), [len(old.days)])
     lag = None if ours else history.season_lag
-    numbers = seasons.label_numbers(rows["season"]) - (lag or 0)
+    season = np.zeros(len(rows), dtype=np.int64)
+    for group in np.unique(after):
+        past, ahead = before == group, after == group
+        if not past.any() and new.dated[ahead].all():
+            season[ahead] = from_dates(new.days[ahead], teams[:, ahead])
+            continue
+        past |= not past.any()
+        season[ahead] = _continued(
+            old[past], known.codes[:, past], new[ahead], teams[:, ahead], rows["season"][ahead], lag
+        )
+    return season
+
+
+def _continued(
+    old: Schedule,
+    old_teams: NDArray[np.intp],
+    new: Schedule,
+    teams: NDArray[np.intp],
+    labels: pd.Series,
+    lag: int | None,
+) -> Integers:
+    """By labels like the history's, else by date, else by other labels, else by the rounds."""
+    season = _by_rounds(old, old_teams, new, teams)
+    numbers = seasons.label_numbers(labels) - (lag or 0)
     # A table read alone, with neither dates nor seasons, says 0; that is no label of ours.
     labelled = (np.abs(numbers - old.current_season) < 200) & (numbers != 0)
     season[labelled] = numbers[labelled]
 
     if new.dated.any() and old.dated.any():
-        both = np.hstack([known.codes[:, old.dated], teams[:, new.dated]])
+        both = np.hstack([old_teams[:, old.dated], teams[:, new.dated]])
         season[new.dated] = _by_dates(old, new.days[new.dated], both)
         # Labels say better than dates can on which day a season opens.
         if lag is not None and (near := new.dated & (np.abs(numbers - season) <= 1)).any():
@@ -45,7 +71,7 @@ def continued(
 def _by_dates(old: Schedule, days: NDArray[np.datetime64], teams: NDArray[np.intp]) -> Integers:
     """Number all the dates afresh, and count on from the history's own nearest day."""
     known, first = np.unique(old.days[old.dated], return_index=True)
-    fresh = seasons.from_dates(np.concatenate([old.days[old.dated], days]), teams)
+    fresh = from_dates(np.concatenate([old.days[old.dated], days]), teams)
     own, theirs, wanted = old.season[old.dated][first], fresh[first], fresh[-len(days) :]
     before = np.maximum(np.searchsorted(known, days, side="right") - 1, 0)
     after = np.minimum(before + 1, len(known) - 1)
@@ -90,19 +116,31 @@ def _by_rounds(
     return old.current_season + int(restarts) + season
 
 
-def with_opening_days(frame: pd.DataFrame, last: int) -> pd.DataFrame:
+def settled_seasons(
+    frame: pd.DataFrame, size: int, unlabelled: bool
+) -> tuple[Integers, NDArray[np.bool_]]:
+    """The seasons of a history that grew past ``size`` rows, and which matches were misfiled."""
+    when, teams = Schedule.of(frame), roster_of(frame).codes
+    groups, old = calendars(frame, teams), np.arange(len(frame)) < size
+    season, moved = when.season.copy(), np.zeros(len(frame), dtype=bool)
+    for group in np.unique(groups[~old]):
+        rows = groups == group
+        if unlabelled and (rows & old).any():
+            season[rows] = _with_opening_days(when[rows], teams[:, rows], season[rows & old].max())
+        parted = seasons.without_overlap(season[rows], when.time[rows])
+        moved[rows], season[rows] = parted != season[rows], parted
+    return season, moved
+
+
+def _with_opening_days(when: Schedule, teams: NDArray[np.intp], last: int) -> Integers:
     """Give a new season the first days that were filed under ``last`` before it showed."""
-    when = Schedule.of(frame)
     ended, opened = (np.flatnonzero(when.dated & (when.season == s)) for s in (last, last + 1))
     if not (len(ended) and len(opened)):
-        return frame
-    fresh = np.zeros(len(frame), dtype=np.int64)
-    fresh[when.dated] = seasons.from_dates(
-        when.days[when.dated], roster_of(frame).codes[:, when.dated]
-    )
+        return when.season
+    fresh = np.zeros(len(when.days), dtype=np.int64)
+    fresh[when.dated] = from_dates(when.days[when.dated], teams[:, when.dated])
     early = ended[fresh[ended] == fresh[opened].min()]
-    if 2 * len(early) >= len(ended):  # the dates do not show this change of season at all
-        return frame
     season = when.season.copy()
-    season[early] += 1
-    return frame.assign(season=season)
+    if 2 * len(early) < len(ended):  # or else the dates do not show this change of season at all
+        season[early] += 1
+    return season

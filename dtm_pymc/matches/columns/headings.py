@@ -1,21 +1,23 @@
-"""Finding the two sides, and other pairs of columns, from headings alone."""
+"""What headings propose: the two sides, and other pairs of columns."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from dtm_pymc.matches import vocabulary as usual
 from dtm_pymc.matches.cells import key
-from dtm_pymc.matches.vocabulary import Sides
+from dtm_pymc.matches.columns import vocabulary as usual
+from dtm_pymc.matches.columns.vocabulary import Sides
 
 type Pair = tuple[str, str]
 
 _OWNERS = ("team", "player")
+_LAST_NUMBER = re.compile(r"\d{1,2}(?=\D*$)")
 
 
-class Teams(NamedTuple):
-    """How a table marks its sides, and the headings that could name each, likeliest first."""
+class Proposal(NamedTuple):
+    """How a table marks its sides, and some headings for each."""
 
     sides: Sides
     first: list[str]
@@ -56,40 +58,61 @@ def marked(headings: Iterable[str], marks: tuple[str, ...], stems: tuple[str, ..
     return sorted((h for h in headings if key(h) in ranks), key=lambda h: ranks[key(h)])
 
 
-def find_teams(headings: Sequence[str]) -> Teams | None:
-    """The columns of names, or failing those of ids."""
+def team_pairs(headings: Sequence[str], stems: tuple[str, ...]) -> Iterator[Proposal]:
+    """For each way of marking sides, the headings that could name each, likeliest first."""
+    for sides in usual.SIDES:
+        first, second = (marked(headings, marks, stems) for marks in sides[:2])
+        first = [heading for heading in first if heading not in second]
+        if first and second:
+            yield Proposal(sides, first, second)
+    if stems is usual.NAMES and (pair := listed_pair(headings, usual.TEAM_PAIRS)):
+        yield Proposal(usual.HOME_AWAY, [pair[0]], [pair[1]])
+
+
+def numbered_players(headings: Sequence[str]) -> Iterator[Proposal]:
+    """Each side's columns of players, such as ``winner1_name`` and ``winner2_name``."""
+    series = numbered(headings)
     for stems in (usual.NAMES, usual.IDS):
-        for sides in usual.SIDES:
-            first, second = (marked(headings, marks, stems) for marks in sides[:2])
-            first = [heading for heading in first if heading not in second]
-            if first and second:
-                return Teams(sides, first, second)
-    if pair := listed_pair(headings, usual.TEAM_PAIRS):
-        return Teams(usual.HOME_AWAY, [pair[0]], [pair[1]])
-    return None
+        for sides, first, second in team_pairs(list(series), stems):
+            yield Proposal(sides, series[first[0]], series[second[0]])
 
 
-def find_lineups(headings: Sequence[str]) -> dict[str, list[str]] | None:
-    """Each side's columns of players, as ``winner1_name`` and ``winner2_name``, by its mark."""
-    numbered = {h: re.sub(r"\d+(?=\D*$)", "", h) for h in headings if re.search(r"\d", h)}
-    found = find_teams(list(dict.fromkeys(numbered.values())))
-    if found is None:
-        return None
-    sides = {
-        bare: [h for h in numbered if numbered[h] == bare]
-        for bare in (found.first[0], found.second[0])
-    }
-    return sides if min(map(len, sides.values())) > 1 else None
+def numbered(headings: Sequence[str]) -> dict[str, list[str]]:
+    """The headings that differ only in their last number, in its order, by the rest of them."""
+    series = defaultdict(list)
+    for heading in headings:
+        if (found := _LAST_NUMBER.search(heading)) and not re.search(r"\.\d+$", heading):
+            series[_LAST_NUMBER.sub("", heading)].append((int(found[0]), heading))
+    return {rest: [h for _, h in sorted(group)] for rest, group in series.items() if len(group) > 1}
 
 
-def marked_pair(headings: Sequence[str], sides: Sides, stems: tuple[str, ...]) -> Pair | None:
-    """The likeliest two columns that have one of ``stems`` in common."""
-    ranks = [_spellings(marks, stems) for marks in sides[:2]]
-    for first in marked(headings, sides.first, stems):
-        for second in headings:
-            if second != first and ranks[1].get(key(second)) == ranks[0][key(first)]:
-                return first, second
-    return None
+def marks_of(first: str, second: str) -> Sides:
+    """How two headings mark their sides, turned round if ``first`` has the second side's mark."""
+    for sides in usual.SIDES:
+        for turned in (sides, Sides(sides.second, sides.first, sides.neutral)):
+            if _bears(first, turned.first, turned.second, second):
+                return turned
+    return usual.UNMARKED
+
+
+def _bears(first: str, own: tuple[str, ...], others: tuple[str, ...], second: str) -> bool:
+    stems = usual.NAMES + usual.IDS
+    one, other = ({*words(h)} for h in (first, second))
+    return bool(
+        (marked([first], own, stems) and marked([second], others, stems))
+        or ((one - other) & {*own} and (other - one) & {*others})
+    )
+
+
+def marked_pairs(headings: Sequence[str], sides: Sides, stems: tuple[str, ...]) -> list[Pair]:
+    """The pairs of columns that have one of ``stems`` in common, likeliest first."""
+    first, second = (_spellings(marks, stems) for marks in sides[:2])
+    if sides is usual.TEAM_OPPONENT:  # a team's log need not mark its own columns
+        first = {stem: rank for rank, stem in enumerate(stems)} | first
+    ones = sorted((h for h in headings if key(h) in first), key=lambda h: first[key(h)])
+    return [
+        (a, b) for a in ones for b in headings if a != b and second.get(key(b)) == first[key(a)]
+    ]
 
 
 def listed_pair(headings: Sequence[str], pairs: Iterable[Pair]) -> Pair | None:
@@ -117,6 +140,8 @@ def other_pairs(headings: Sequence[str], sides: Sides) -> dict[str, Pair]:
         {rest: h for h in reversed(headings) if (rest := _without_mark(h, marks))}
         for marks in sides[:2]
     )
+    if sides is usual.TEAM_OPPONENT:
+        first = {"_".join(words(h)): h for h in reversed(headings)} | first
     shared = [rest for rest in reversed(first) if second.get(rest, first[rest]) != first[rest]]
     return {rest: (first[rest], second[rest]) for rest in shared}
 

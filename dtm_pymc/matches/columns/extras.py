@@ -8,14 +8,15 @@ import pandas as pd
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import cells
-from dtm_pymc.matches import headings as find
-from dtm_pymc.matches import vocabulary as usual
 from dtm_pymc.matches.cells import key
-from dtm_pymc.matches.history import CORE
-from dtm_pymc.matches.layout import Layout
+from dtm_pymc.matches.columns import headings as find
+from dtm_pymc.matches.columns import vocabulary as usual
+from dtm_pymc.matches.columns.layout import Layout
+from dtm_pymc.matches.columns.odds import read_odds
 from dtm_pymc.matches.log import Log
-from dtm_pymc.matches.odds import read_odds
+from dtm_pymc.matches.record import CORE
 
+_ALSO_KEPT = ("status", "competition", "gender", "country", "stage")
 _STANDARD_NAMES = {"surface": "surface", "bestof": "best_of"}
 
 # A word anywhere in the name, or the whole name once its side is taken off.
@@ -26,7 +27,7 @@ _STATISTIC = re.compile(
 )
 _WHOLE_STATISTIC = re.compile(
     r"(ht|ft|et|final|total|(1st|2nd|first|second)?half|[qp]\d)?scores?(ht|ft|et|p|diff\w*|given)?|"
-    r"[hv]goal|totgoal|goaldif|margin|(outcome|result)(given)?|red|sets(won)?|games(won)?|retired|set\d|minutes|"
+    r"[hv]goal|totgoal|goaldif|margin|(outcome|result)(given)?|red|sets(won)?|games(won)?|retired|total|pts|won|wl|set\d|minutes|"
     r"duration|df|(1st|2nd)(in|won)|bp(saved|faced)|[fh]tr|ft[ha]g|[wl]sets|[wl][1-5]|g[fa]|[ha]g|ft"
 )
 _KNOWN_BEFORE = re.compile(
@@ -59,9 +60,7 @@ def read_extras(table: pd.DataFrame, layout: Layout, log: Log) -> dict[str, Any]
     roles = layout.roles
     renamed = {h: role for role, h in roles.items() if re.match("home_|away_|odds_", role)}
     renamed = {h: role for h, role in renamed.items() if role not in (*CORE, "away_won")}
-    used = {
-        h for role, h in roles.items() if role not in ("status", "competition") and h not in renamed
-    }
+    used = {h for role, h in roles.items() if role not in _ALSO_KEPT and h not in renamed}
     if "season_given" in used:  # a frame read again; its own ``season`` says nothing more
         used.add("season")
     free = [heading for heading in table.columns.tolist() if heading not in used]
@@ -138,8 +137,8 @@ def _flags_or_text(column: pd.Series) -> Any:
 
 def _pairs(headings: list[str], layout: Layout) -> dict[str, find.Pair]:
     pairs = {}
-    if ids := find.marked_pair(headings, layout.sides, usual.IDS):
-        pairs["id"] = ids
+    if ids := find.marked_pairs(headings, layout.sides, usual.IDS):
+        pairs["id"] = ids[0]
     for name, abbreviations in usual.ABBREVIATIONS.items():
         if pair := find.listed_pair(headings, [abbreviations]):
             pairs[name] = pair

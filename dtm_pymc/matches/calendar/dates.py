@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from dtm_pymc.matches.cells import cell_error, distinct, is_missing, key
+from dtm_pymc.matches.cells import attempt, cell_error, is_missing, is_rare, key, sample
 
 type Order = Literal["dmy", "mdy", "ymd"]
 type Days = NDArray[np.datetime64]
@@ -23,6 +23,12 @@ _MONTH = re.compile("|".join(f"({names})" for names in _MONTHS))
 _TIME = r"(?i)(?:T|\b)\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|[+-]\d\d:?\d\d))?"
 _PLAIN = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{2,4})")
 _NO_DATE = re.compile(r"(?i)postponed|ppd|cancell?ed|[?./-]+")
+_PARTIAL = re.compile(r"(\d{4})\.(\d\d|\?\?)\.\?\?")  # as in PGN
+# The end of "Jul 15-16, 1974", "Jul 30 - Aug 2, 1974", "15-16 Jul 1974" or of two whole dates.
+_LAST_DAY = re.compile(
+    r"(?<=[A-Za-z.] )(\d\d?) ?[-\u2013] ?(?:[A-Za-z]{3,9}\.? )?\d\d?(?=,? \d{4})"
+    r"|^(\d\d?)[-\u2013]\d\d?(?= [A-Za-z]{3})|(?<= )(\d{4}) ?[-\u2013] ?\w+ \w+,? \d{4}$"
+)
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
 DAY = np.timedelta64(1, "D")
 _NAT = np.datetime64("NaT", "D")
@@ -37,6 +43,8 @@ def read_dates(
 ) -> tuple[Days, bool | None]:
     """The days in a column, and whether the day came first, if that was in question.
 
+    A rare cell that is no date gives NaT, and a match of several days its first.
+
     ``dayfirst`` is the user's word. ``convention`` applies only when no date settles the order.
     """
     if isinstance(column.array, pd.arrays.DatetimeArray):
@@ -44,23 +52,16 @@ def read_dates(
         if (wrong := (days < _LIMITS[0]) | (days >= _LIMITS[1])).any():
             raise cell_error(column, wrong, _NO_SUCH_DAY)
         return days, None
-    codes, texts = _without_times(column)
-    days = np.full(len(texts), _NAT)
-    unsettled = {}
-    for code, cell in enumerate(texts):
-        try:
-            found = parse_date(cell)
-        except ValueError as cause:
-            raise cell_error(column, codes == code, str(cause)) from None
-        if isinstance(found, tuple):
-            unsettled[code] = found
-        else:
-            days[code] = found
+    found, odd = attempt(_without_times(column), parse_date, _NAT)
+    odd.refuse(not is_rare(odd.rows))
+    codes = odd.codes
+    days = np.array([_NAT if isinstance(day, tuple) else day for day in found])
+    unsettled = {code: day for code, day in enumerate(found) if isinstance(day, tuple)}
     if not unsettled:
         return days[codes], None
 
     where, parts = np.array(list(unsettled)), np.array(list(unsettled.values()))
-    if convention is None and all("." in texts[code] for code in where):
+    if convention is None and all("." in cell for cell in sample(column[np.isin(codes, where)])):
         convention = True  # nobody puts the month first between dots
     try:
         order = _order(parts, dayfirst, convention)
@@ -68,7 +69,8 @@ def read_dates(
     except ValueError as cause:
         raise cell_error(column, codes == where[0], str(cause)) from None
     days[where] = _days(parts, order)
-    if (wrong := where[np.isnat(days[where])]).size:
+    wrong = where[np.isnat(days[where])]
+    if wrong.size and not is_rare(np.isin(codes, wrong)):
         spelled = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
         raise cell_error(column, codes == wrong[0], f"is not a date written {spelled[order]}")
     return days[codes], {"dmy": True, "mdy": False}.get(order)
@@ -90,7 +92,10 @@ def parse_date(cell: str) -> np.datetime64 | tuple[int, int, int]:
         return int(plain[1]), int(plain[2]), int(plain[3])
     if re.fullmatch(r"\d+([.,]\d+)?", cell):
         return _from_number(int(re.split("[.,]", cell)[0]))
-    cell = re.sub(_TIME, " ", cell)
+    if partial := _PARTIAL.fullmatch(cell):  # its last day, so that it is never known too soon
+        first = _checked(int(partial[1]), int(partial[2].replace("??", "12")), 1)
+        return (first.astype("datetime64[M]") + np.timedelta64(1, "M")) - DAY
+    cell = _LAST_DAY.sub(r"\1\2\3", re.sub(_TIME, " ", cell))
     digits = re.findall(r"\d+", re.sub(r"\(\w+\)$", "", cell))
     numbers = [int(part) for part in digits if len(part) <= 4]
     # The last such word, since a weekday can look like a month: "mar. 3 sept. 2024".
@@ -104,13 +109,13 @@ def parse_date(cell: str) -> np.datetime64 | tuple[int, int, int]:
     raise ValueError("is not a date with a day, a month and a year")
 
 
-def _without_times(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
-    """Like `distinct`, but quick even when each row has its own time of day."""
+def _without_times(column: pd.Series) -> pd.Series:
+    """With a time of day in each, every row would have to be read on its own."""
     if isinstance(column.dtype, pd.StringDtype) and column.iloc[:100].str.contains(":").any():
         column = column.str.replace(r"(?P<day>\d[-/.]\d+[-/.]\d+)[T ]\d+:.*", r"\1", regex=True)
     elif pd.api.types.is_any_real_numeric_dtype(column.dtype):
         column = column.where(~column.between(1e9, 5e9), column // 86_400 * 86_400)
-    return distinct(column)
+    return column
 
 
 def _from_number(value: int) -> np.datetime64:

@@ -1,0 +1,1 @@
+"""When matches are: dates, seasons, and the clock that counts time."""
