@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from dtm_pymc.errors import InputError
+from dtm_pymc.matches.read import read_matches
 
 BASE_URL = "https://www.football-data.co.uk"
 FIRST_SEASON = 1993
@@ -47,6 +48,8 @@ def fetch(
 ) -> list[Path]:
     """Download seasons of a league from football-data.co.uk, and keep them.
 
+    The site offers its files for private use only.
+
     A copy taken after its season ended is never downloaded again. Any other is, at every call.
 
     Parameters
@@ -79,8 +82,9 @@ def fetch(
     site = (base_url or os.environ.get("DTM_BASE_URL") or BASE_URL).rstrip("/")
     paths = [folder / code / f"{year}.csv" for year in years]
     for year, path in zip(years, paths, strict=True):
-        if refresh or not _is_final(path, year):
-            _download(f"{site}/mmz4281/{year % 100:02}{(year + 1) % 100:02}/{code}.csv", path)
+        if refresh or not _is_final(path, code, year):
+            url = f"{site}/mmz4281/{year % 100:02}{(year + 1) % 100:02}/{code}.csv"
+            _download(url, path, code, year)
     return paths
 
 
@@ -111,28 +115,44 @@ def _years_in(season: str) -> Iterable[int]:
     return [int(one[1])]
 
 
-def _is_final(path: Path, year: int) -> bool:
-    """Was this copy taken after the season's end? The latest ever, in 2020, was in August."""
-    return path.exists() and date.fromtimestamp(path.stat().st_mtime) >= date(year + 1, 9, 1)
+def _is_final(path: Path, code: str, year: int) -> bool:
+    """Is this the league's file, copied after the season's end? The latest ever was in August."""
+    if not path.exists() or date.fromtimestamp(path.stat().st_mtime) < date(year + 1, 9, 1):
+        return False
+    first_cells = {line.partition(b",")[0] for line in path.read_bytes().splitlines()}
+    return code.encode() in first_cells or first_cells.isdisjoint(map(str.encode, LEAGUES.values()))
 
 
-def _download(url: str, path: Path) -> None:
-    """Replace ``path`` only by a whole file of matches, so that a failure spoils nothing."""
+def _check(path: Path, code: str, year: int) -> None:
+    """The site answers for a file that it lacks with the one whose name is nearest."""
+    try:
+        frame = read_matches(path).frame
+    except InputError as error:
+        cause = str(error).removeprefix(f"{path}: ")
+        raise InputError(f"did not send a table of matches: {cause}") from error
+    league = frame["competition"].mode()[0] if "competition" in frame else code
+    middle = frame["date"].median()
+    if league != code:
+        raise InputError(f"sent the league {league}; the site has no {code} for {year}.")
+    if not datetime(year, 7, 1) <= middle < datetime(year + 1, 7, 1):
+        raise InputError(f"sent matches of another season than {year}-{(year + 1) % 100:02}.")
+
+
+def _download(url: str, path: Path, code: str, year: int) -> None:
+    """Replace ``path`` only by the whole of the right file, so that a failure spoils nothing."""
     import tempfile
 
     import pooch
-
-    from dtm_pymc.matches.read import read_matches
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             arrival = Path(scratch) / path.name
             pooch.HTTPDownloader(timeout=TIMEOUT)(url, str(arrival), None)
-            read_matches(arrival)
+            _check(arrival, code, year)
             arrival.replace(path)
     except InputError as error:
-        raise InputError(f"{url} did not send a table of matches.") from error
+        raise InputError(f"{url} {error}") from error
     except OSError as error:
         kept = f" An earlier copy is at {path}." if path.exists() else ""
         raise InputError(f"Could not download {url}: {_reason(error)}.{kept}") from error

@@ -12,10 +12,19 @@ MORE = b"I1,31/08/08,Atalanta,Siena,1,0\n"
 URL = "/mmz4281/0809/I1.csv"
 
 
+def season(league, year):
+    return SEASON.replace(b"I1", league.encode()).replace(b"/08,", f"/{year},".encode())
+
+
 class Site(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         body = self.server.files.get(self.path)
+        if isinstance(body, str):
+            self.send_response(301)
+            self.send_header("Location", body)
+            self.end_headers()
+            return
         if body is None:
             self.send_error(404)
             return
@@ -57,7 +66,10 @@ def test_a_copy_taken_while_the_season_ran_is_refreshed(site):
 
 
 def test_arguments_overrule_the_environment(site, tmp_path):
-    site.files = {f"/mirror/mmz4281/{years}/E0.csv": SEASON for years in ("9899", "9900", "0001")}
+    site.files = {
+        f"/mirror/mmz4281/{years}/E0.csv": season("E0", years[:2])
+        for years in ("9899", "9900", "0001")
+    }
     paths = dtm.fetch("e0", "1998:2000", cache=tmp_path / "other", base_url=f"{site.url}/mirror/")
     assert paths == [tmp_path / f"other/E0/{year}.csv" for year in (1998, 1999, 2000)]
 
@@ -67,7 +79,9 @@ def test_arguments_overrule_the_environment(site, tmp_path):
     [
         (None, 0, "answered 404"),
         (b"<html>Down for maintenance</html>", 0, "did not send a table"),
-        (b"", 0, "did not send a table"),
+        (b"", 0, "did not send a table of matches: it is empty"),
+        (SEASON.replace(b"3,1", b"-3,1"), 0, "row 2: '-3' in column 'FTHG' is not a score"),
+        (season("I1", "09"), 0, "another season than 2008-09"),
         (SEASON + MORE, 500, "connection failed"),
     ],
 )
@@ -77,6 +91,27 @@ def test_a_failure_leaves_the_cache_as_it_was(site, body, withheld, message):
     with pytest.raises(dtm.InputError, match=message):
         dtm.fetch("I1", 2008, refresh=True)
     assert [file.read_bytes() for file in path.parent.iterdir()] == [SEASON]
+
+
+def test_a_redirect_to_another_league_is_not_kept(site, tmp_path):
+    spain = "/mmz4281/9394/SP1.csv"
+    site.files = {"/mmz4281/9394/P1.csv": spain, spain: season("SP1", "93")}
+    with pytest.raises(dtm.InputError, match="sent the league SP1; the site has no P1 for 1993"):
+        dtm.fetch("P1", 1993)
+    assert list((tmp_path / "P1").iterdir()) == []
+
+
+def test_another_league_in_the_cache_is_replaced(site):
+    (path,) = dtm.fetch("I1", 2008)
+    path.write_bytes(season("SP1", "08"))
+    assert dtm.fetch("I1", 2008)[0].read_bytes() == SEASON
+
+
+def test_stray_cells_past_the_header(site):
+    site.files[URL] += MORE.replace(b"\n", b",,1.85,x\n")
+    matches = dtm.read_matches(dtm.fetch("I1", 2008))
+    assert matches.frame["home_score"].tolist() == [3, 1]
+    assert "row 3: the cells past the last heading are ignored" in matches.notes[0]
 
 
 def test_a_server_that_is_down(site):

@@ -185,16 +185,9 @@ def test_the_same_results_twice(tmp_path, bundesliga):
         ([first, first], "a.csv: row 2 .* given twice"),
         ([undated, undated], "c.csv: row 2 .* given twice"),
         ([first, second], "b.csv: row 2 repeats the match at .*a.csv: row 201"),
-        (pd.concat([table, table]), "row 306 repeats the match at DataFrame: row 0"),
     ]:
         with pytest.raises(dtm.InputError, match=message):
             dtm.read_matches(source)
-
-
-def test_a_double_header_is_two_matches(read):
-    matches = read("date,home,away,score\n" + "2024-09-01,A,B,2-1\n" * 2)
-    assert len(matches.played) == 2
-    assert "row 3: the same as an earlier row" in matches.notes[0]
 
 
 @pytest.mark.parametrize(

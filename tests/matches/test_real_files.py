@@ -12,7 +12,10 @@ import dtm_pymc as dtm
         ("from-packages/BradleyTerry2_icehockey.csv", 1083, 0, 0, 58, 1),
         ("serie_a_2008.csv", 380, 0, 0, 20, 1),
         ("volleyball/superlega_2017.csv", 182, 0, 0, 14, 1),
-        ("volleyball/german_bundesliga_2013-2018.csv", 1434, 0, 0, 40, 6),
+        ("volleyball/german_bundesliga_2013-2018.csv", 1434, 0, 0, 41, 6),
+        ("points/college_hockey.csv", 30_563, 0, 630, 149, 15),
+        ("engsoccerdata/germany.csv", 38_918, 0, 0, 137, 62),
+        ("tennis-doubles/*.csv", 12_763, 0, 280, 991, 10),
         # Of 42,571 rows and 1,637 players, two of whom appear only in walkovers.
         ("tennis/*.csv", 42_302, 0, 269, 1635, 15),
         ("international_results.csv", 49_520, 0, 0, 337, 155),

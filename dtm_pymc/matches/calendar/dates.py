@@ -93,8 +93,8 @@ def parse_date(cell: str) -> np.datetime64 | tuple[int, int, int]:
     if re.fullmatch(r"\d+([.,]\d+)?", cell):
         return _from_number(int(re.split("[.,]", cell)[0]))
     if partial := _PARTIAL.fullmatch(cell):  # its last day, so that it is never known too soon
-        first = _checked(int(partial[1]), int(partial[2].replace("??", "12")), 1)
-        return (first.astype("datetime64[M]") + np.timedelta64(1, "M")) - DAY
+        month = _checked(int(partial[1]), int(partial[2].replace("??", "12")), 1)
+        return (month.astype("datetime64[M]") + np.timedelta64(1, "M")) - DAY
     cell = _LAST_DAY.sub(r"\1\2\3", re.sub(_TIME, " ", cell))
     digits = re.findall(r"\d+", re.sub(r"\(\w+\)$", "", cell))
     numbers = [int(part) for part in digits if len(part) <= 4]

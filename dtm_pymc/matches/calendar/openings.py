@@ -1,9 +1,10 @@
 """Finding the days on which seasons open, from the schedule alone. Results play no part.
 
 Any pause may part two seasons. Each way of cutting the schedule gets a score, in rough log odds,
-and dynamic programming finds the best. A season lasts under a year, does not break off soon after
-its start, and the next opens about a year after it. A pause counts for more if it is long, spans midsummer, or brings new teams. It counts for
-less if the teams go on to the pairings that they had left, or only some of them go on.
+and dynamic programming finds the best. A season lasts under a year and does not break off soon
+after its start, and the next opens about a year after it. A pause counts for more if it is long,
+spans midsummer, or brings new teams. It counts for less if the teams go on to the pairings that
+they had left, or only some of them go on.
 """
 
 import numpy as np
@@ -63,7 +64,9 @@ class _Schedule:
     def season(self, first: int, end: int) -> float:
         """The score of a season that lasts from day ``first`` until just before ``end``."""
         too_long = max(0, self.days[end - 1] - self.days[first] - _LONG_SEASON) / 10
-        early = self.days[first : min(end, np.searchsorted(self.days, self.days[first] + 2 * _OPENING) + 1)]
+        early = self.days[
+            first : min(end, np.searchsorted(self.days, self.days[first] + 2 * _OPENING) + 1)
+        ]
         halting = 2.0 * (first > 0 and (np.diff(early) >= _BREAK).any())
         if end == len(self.days):
             return float(-too_long - halting)
@@ -111,7 +114,7 @@ def _best_starts(schedule: _Schedule, pauses: Integers) -> list[int]:
     cuts, days = [0, *pauses.tolist(), len(schedule.days)], schedule.days
     best = [(0.0, 0)]  # for each cut: the best score up to it, and the cut before
     for number, end in enumerate(cuts[1:], start=1):
-        options = []
+        options: list[tuple[float, int]] = []
         for earlier in reversed(range(number)):
             if options and days[end - 1] - days[cuts[earlier]] > _LONGEST:
                 break

@@ -80,6 +80,10 @@ def order_tells_result(sign: NDArray[np.float64], teams: Codes, fewest: int) -> 
     wins, losses = np.count_nonzero(sign > 0), np.count_nonzero(sign < 0)
     if wins + losses < fewest or min(wins, losses) > 0.02 * (wins + losses):
         return False
+    pairings = teams[0] * (teams.max() + 1) + teams[1]
+    returned = np.isin(teams[1] * (teams.max() + 1) + teams[0], pairings).mean() >= _NEARLY_ALL
+    if returned and len(np.unique(pairings)) == len(pairings):  # a schedule of home and away
+        return False
     return len(np.unique(teams[int(losses > wins), np.abs(sign) > 0])) >= 3
 
 
@@ -98,7 +102,7 @@ def hide_winners(
 def check_hosts(sign: NDArray[np.float64], hosts: NDArray[np.int8], layout: Layout) -> None:
     """Refuse hosts that lose far more often than chance allows, unless the user named them."""
     wins, losses = np.count_nonzero(sign * hosts > 0), np.count_nonzero(sign * hosts < 0)
-    z = (losses - wins) / np.sqrt(max(1, wins + losses))
+    z = (losses - wins) / np.sqrt(wins + losses or 1)
     doubtful = z > 4 and losses > 1.25 * wins if layout.names_host else z > 2.5
     if doubtful and layout.source == "table":
         first, second = layout.roles["home"], layout.roles["away"]

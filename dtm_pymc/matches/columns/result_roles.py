@@ -99,7 +99,7 @@ def _find_outcome(sample: pd.DataFrame, layout: Layout, options: list[str]) -> N
         read = read_outcomes(sample, layout, heading)
         decided = np.count_nonzero(read.sign == 0 if layout.by_result else ~np.isnan(read.sign))
         if decided > most and read.unread.sum() <= np.count_nonzero(~np.isnan(read.sign)):
-            layout.roles["outcome"], most = heading, decided
+            layout.roles["outcome"], most = heading, int(decided)
     if layout.roles.get("outcome") in flags[0] and flags[1]:  # with neither set, it is a draw
         layout.roles["away_won"] = flags[1][0]
 

@@ -43,7 +43,7 @@ class Results(NamedTuple):
     state: NDArray[np.int8]
     games: Floats | None
 
-    def turned(self, rows: NDArray[np.bool_]) -> "Results":
+    def turned(self, rows: NDArray[np.bool_] | np.bool_) -> "Results":
         """With the two sides' figures exchanged in some rows."""
         games = None if self.games is None else np.where(rows, self.games[::-1], self.games)
         scores = np.where(rows, self.scores[::-1], self.scores)
@@ -133,7 +133,8 @@ def _reconciled(scored: Results, stated: Outcomes, layout: Layout) -> tuple[Resu
             "way round; give that column the role 'home_away_score' or 'away_home_score' with "
             "columns= or --column."
         )
-    if agreed >= AGREEMENT or (1 - agreed) * checked < _SLIPS + 0.5:
+    # In one of our own frames, somebody has edited the scores.
+    if "time" in roles or agreed >= AGREEMENT or (1 - agreed) * checked < _SLIPS + 0.5:
         return scored, stated
     if stated.kind == "codes":  # they must mean something else
         return scored, stated._replace(sign=np.full(len(stated.sign), np.nan))
@@ -153,7 +154,8 @@ def _scores(table: pd.DataFrame, layout: Layout, log: Log) -> tuple[Results, lis
         games = read[4:] if (read[4] >= 0).any() else None
         results = Results(read[:2], read[2], read[3].astype(np.int8), games)
         return results.turned(np.True_) if layout.score_reversed else results, [odd]
-    scores, state, odds = np.full((2, len(table)), np.nan), np.zeros(len(table), np.int8), []
+    scores, state = np.full((2, len(table)), np.nan), np.zeros(len(table), np.int8)
+    odds: list[Odd] = []
     for side, role in enumerate(["home_score", "away_score"] if "home_score" in roles else []):
         column = table[roles[role]]
         if (numbers := cells.plain_numbers(column)) is None:

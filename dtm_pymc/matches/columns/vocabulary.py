@@ -95,8 +95,8 @@ ABBREVIATIONS = {
 SINGLES = {
     "date": _words(
         "date matchdate gamedate datetime dateutc utcdate dategmt datelocal localdate gameday "
-        "fixturedate eventdate scheduledate playedon playedat dateplayed startdate tourneydate tournamentdate "
-        "datum spieldatum data fecha dato"
+        "fixturedate eventdate scheduledate playedon playedat dateplayed startdate tourneydate "
+        "tournamentdate datum spieldatum data fecha dato"
     ),
     "round": _words(
         "round roundnumber roundno roundnum matchday matchweek gameweek week wk weeknumber weekno "
@@ -114,8 +114,8 @@ SINGLES = {
     "outcome": _words(
         "outcome ftr result res ftresult fulltimeresult matchresult winner winnername winningteam "
         "matchwinner scorewinner wonby victor homeresult "
-        "win won wl 1x2 resultado resultat esito sieger vincitore ganador vencedor vainqueur gewinner winnaar "
-        " preference preferred choice vote verdict"
+        "win won wl 1x2 resultado resultat esito sieger vincitore ganador vencedor vainqueur "
+        "gewinner winnaar preference preferred choice vote verdict"
     ),
     "draw": _words("draw tie isdraw istie drawn tied winnertie"),
     "neutral": _words(

@@ -44,7 +44,8 @@ class Job:
     def _read(self, files: Sequence[Path], time: str | None) -> Matches:
         columns = {k: v or None for k, v in pairs(self.given("column"), "--column").items()}
         options = {name: self.given(name) for name in ("dayfirst", "encoding", "sheet")}
-        return read_matches(files, time=time, columns=columns, **options)
+        aliases = pairs(self.given("alias"), "--alias")
+        return read_matches(files, time=time, columns=columns, aliases=aliases, **options)
 
     def _tell(self, matches: Matches) -> Matches:
         self.record["read"] = matches.describe()

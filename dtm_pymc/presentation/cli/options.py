@@ -12,7 +12,7 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.models.names import MODELS
 
 Files = Annotated[
-    list[Path], Argument(help="Results (CSV, Excel, Parquet or JSON), or a saved fit (.nc).")
+    list[Path], Argument(help="Results (CSV, Excel, Parquet, JSON or PGN), or a saved fit (.nc).")
 ]
 ModelName = Annotated[
     str | None, Option("--model", "-m", help=f"One of {', '.join(MODELS)}. [default: thurstone]")
@@ -28,12 +28,16 @@ Seed = Annotated[int, Option(min=0, help="Of the random numbers.")]
 Time = Annotated[str | None, Option(help="date, round or none. [default: the first there is]")]
 Columns = Annotated[
     list[str] | None,
-    Option("--column", metavar="ROLE=HEADING", help="Name a column, such as home=Host."),
+    Option("--column", metavar="ROLE=HEADING", help="Name a column, such as home=Host or home=2."),
 ]
 DayFirst = Annotated[
     bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/03, if it is unclear.")
 ]
-Encoding = Annotated[str | None, Option(help="Of text that is not Unicode or Western European.")]
+Encoding = Annotated[str | None, Option(help="Of a text file, such as cp1250. [default: detected]")]
+Aliases = Annotated[
+    list[str] | None,
+    Option("--alias", metavar="OLD=NEW", help="Read one name of a team as another."),
+]
 Sheet = Annotated[str | None, Option(help="The one sheet of a workbook to read.")]
 Until = Annotated[
     str | None, Option(metavar="WHEN", help="Treat matches after this date or round as unplayed.")

@@ -45,7 +45,8 @@ def _cells(column: pd.Series, digits: int) -> list[str]:
         return [
             "" if pd.isna(x) else f"{x:.3f}" if isinstance(x, float) else str(x) for x in column
         ]
-    whole = column.name in ("round", "points", "played") and (column.dropna() % 1 == 0).all()
+    in_units = column.name in ("round", "points", "played", "home_score", "away_score")
+    whole = in_units and (column.dropna() % 1 == 0).all()
     return ["" if np.isnan(x) else f"{x:z.{0 if whole else digits}f}" for x in column]
 
 

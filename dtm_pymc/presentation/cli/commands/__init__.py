@@ -9,6 +9,7 @@ from importlib import import_module
 from typer import Typer
 
 COMMANDS = (
+    "read",
     "fit",
     "forecast",
     "season",

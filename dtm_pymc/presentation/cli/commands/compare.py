@@ -36,6 +36,7 @@ def compare(
     ] = None,
     seed: o.Seed = 0, time: o.Time = None, column: o.Columns = None,
     dayfirst: o.DayFirst = None, encoding: o.Encoding = None, sheet: o.Sheet = None,
+    alias: o.Aliases = None,
     as_json: o.Json = False,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Write a .html, .csv, .xlsx, .json or .nc file.")

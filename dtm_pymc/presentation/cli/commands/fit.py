@@ -13,6 +13,7 @@ def fit(
     model: o.ModelName = None, option: o.ModelOptions = None, bayes: o.Bayes = False,
     method: o.Method = None, seed: o.Seed = 0, time: o.Time = None, column: o.Columns = None,
     dayfirst: o.DayFirst = None, encoding: o.Encoding = None, sheet: o.Sheet = None,
+    alias: o.Aliases = None,
     until: o.Until = None,
     average: Annotated[bool, Option("--average", help="Rank by the season's mean.")] = False,
     context: Annotated[str | None, Option(help="Rank on one surface, map or category.")] = None,

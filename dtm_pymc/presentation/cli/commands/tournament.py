@@ -30,6 +30,7 @@ def tournament(
     model: o.ModelName = None, option: o.ModelOptions = None, bayes: o.Bayes = False,
     method: o.Method = None, seed: o.Seed = 0, time: o.Time = None, column: o.Columns = None,
     dayfirst: o.DayFirst = None, encoding: o.Encoding = None, sheet: o.Sheet = None,
+    alias: o.Aliases = None,
     until: o.Until = None, as_json: o.Json = False, output: o.Out = None,
 ) -> None:  # fmt: skip
     """Simulate a cup: each team's chance of reaching each round."""
