@@ -34,11 +34,51 @@ def test_a_missing_season_leaves_a_gap(seasons):
     assert list(starts(table[["date", "home", "away"]])) == [1990, 1992]
 
 
-def test_the_lockdown_of_2020_is_no_off_season():
+@pytest.mark.parametrize("year", [2019, 1987])
+def test_an_interruption_is_no_off_season(year):
     table = schedule(
-        ("2019-08-24", "2020-03-09"), ("2020-06-20", "2020-08-02"), ("2020-09-19", "2021-05-23")
+        (f"{year}-08-24", f"{year + 1}-03-09"),
+        (f"{year + 1}-06-20", f"{year + 1}-08-02"),
+        (f"{year + 1}-09-19", f"{year + 2}-05-23"),
     )
-    assert starts(table) == {2019: "2019-08-24", 2020: "2020-09-19"}
+    assert starts(table) == {year: f"{year}-08-24", year + 1: f"{year + 1}-09-19"}
+
+
+def test_two_halves_with_short_breaks_as_in_mexico():
+    halves = [
+        half
+        for year in range(2015, 2019)
+        for half in [(f"{year}-07-08", f"{year}-12-14"), (f"{year + 1}-01-07", f"{year + 1}-05-30")]
+    ]
+    assert starts(schedule(*halves)) == {year: f"{year}-07-08" for year in range(2015, 2019)}
+
+
+def test_the_first_days_after_a_short_break_open_a_season(seasons):
+    table = seasons.frame.query("season in (1988, 1989)").sort_values("date")[:308]
+    found = dtm.read_matches(table[["date", "home", "away"]]).frame["season"]
+    assert found.tolist() == table["season"].tolist()
+
+
+@pytest.mark.parametrize("known", [["league"], [], ["league", "season"]])
+def test_each_competition_has_its_own_seasons(seasons, known):
+    winter = seasons.frame.query("2001 <= season <= 2004").assign(league="winter")
+    summer = schedule(*[(f"{year}-03-01", f"{year}-11-20") for year in range(2001, 2006)])
+    summer = summer.assign(league="summer", season=summer["date"].dt.year)
+    both = pd.concat([winter, summer]).assign(score="1-1")
+    if known:  # a cup is in the seasons of the league that its teams come from
+        cup = both[both["date"].dt.month == 2]
+        both = pd.concat([both, cup.assign(league="cup", date=cup["date"] + pd.Timedelta(days=3))])
+    both = both.sort_values("date")
+    table = both[["date", "home", "away", "score", *known]]
+    assert dtm.read_matches(table).frame["season"].tolist() == both["season"].tolist()
+    extended = dtm.read_matches(table[:900]).extend(table[900:])
+    assert extended.frame["season"].tolist() == both["season"].tolist()
+
+
+def test_years_as_the_only_clock(read):
+    history = read("year,home,away,score\n1950,A,B,1-0\n1990,B,A,1-0")
+    later = pd.DataFrame({"year": [2020], "home": "A", "away": "B", "score": "0-0"})
+    assert history.extend(later).frame["time"].tolist() == [1950, 1990, 2020]
 
 
 def test_a_winter_break_longer_than_the_summers():

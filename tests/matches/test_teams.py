@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 import dtm_pymc as dtm
 
@@ -46,3 +47,34 @@ def test_ids_that_do_not_follow_the_names_are_ignored(bundesliga):
     matches = dtm.read_matches(table)
     assert matches.teams == bundesliga.teams
     assert "ids do not follow" in matches.notes[0]
+
+
+def test_aliases_last(read):
+    aliases = {"Wimbledon": "MK", "MK": "MK Dons", "Nobody": "Leeds"}
+    matches = read("home,away,score\nwimbledon,Leeds,1-0\nMK,Leeds,1-0", aliases=aliases)
+    assert matches.teams == matches.align([("Leeds", "Wimbledon")]).teams == ["Leeds", "MK Dons"]
+    assert "'Nobody'" in matches.notes[0]
+    with pytest.raises(dtm.InputError, match="circle"):
+        read("home,away\nA,B", aliases={"A": "B", "B": "A"})
+
+
+@pytest.mark.parametrize(
+    ("heading", "one", "other"),
+    [("league", "Men", "Women"), ("sex", "M", "F"), ("Div", "D1", "Frauen")],
+)
+def test_a_mens_and_a_womens_team_of_one_name(read, heading, one, other):
+    matches = read(f"{heading},home,away,score\n{one},A,B,1-0\n{other},A,C,1-0")
+    assert matches.teams == ["A (men)", "A (women)", "B", "C"]
+    fixtures = matches.align([("C", "A"), ("A", "B")]).frame
+    assert fixtures["competition"].tolist() == [other, one]
+    assert fixtures[["home", "away"]].to_numpy().tolist() == [["C", "A (women)"], ["A (men)", "B"]]
+    assert dtm.read_matches(matches.frame).teams == matches.teams
+
+
+def test_a_club_in_two_competitions_is_one(read):
+    matches = read("Div,home,away,score\nE0,A,B,1-0\nCup,A,C,1-0\nE1,B,C,1-0")
+    assert matches.teams == ["A", "B", "C"]
+    assert matches.frame["competition"].equals(matches.frame["Div"])
+    fixture = pd.DataFrame({"Div": ["I1"], "home": "X", "away": "Y"})
+    assert matches.align(fixture).frame["competition"].tolist() == ["I1"]
+    assert "competition" not in read("tournament,home,away\nFriendly,A,B").frame

@@ -31,7 +31,7 @@ def repeated(table: pd.DataFrame, rows: pd.DataFrame, teams: Codes) -> Mask:
         again[suspects] = table[suspects].astype(str).duplicated()
         others = meet_again(teams[:, ~again], days[~again].astype(float))
         scored = rows["home_score"] + rows["away_score"] > 1
-        if others.sum() >= max(_FEW, 0.1 * len(others)) and not scored.any():
+        if others.sum() > max(2, 0.1 * len(others)) and not scored.any():
             again[:] = False
     return again
 

@@ -126,6 +126,8 @@ def _completed(
 def _shown(sample: pd.DataFrame) -> Opponents | None:
     """The first proposal that the values bear out. Names go before numbers."""
     found = list(_proposals(sample))
+    if not found and not any(has_words(column) for _, column in sample.items()):
+        found = list(find.team_pairs(list(sample), usual.NAMES))  # two teams, called 0 and 1
     best = next((p for p in found if has_words(sample[p.first[0]])), found[0] if found else None)
     if best is None:
         return None
