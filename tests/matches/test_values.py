@@ -43,7 +43,8 @@ def test_shoot_outs(read, told, score, expected):
         ("match,score\nAjax v PSV,2-1\nPSV v AZ,", "Ajax 2-1 PSV; PSV v AZ"),
         ("n,match\n1,Ajax 2-1 PSV\n2,PSV 0:0 AZ", "Ajax 2-1 PSV; PSV 0-0 AZ"),
         (",Ax,Bo,Cy\nAx,x,1,½\nBo,0,x,1\nCy,½,0,x", "Ax > Bo *; Ax = Cy *; Bo > Cy *"),
-        (",AX,B.,C.\nAxe,,2-1,\nBow,1-2,,0-0\nCyn,,0-0,", "Axe 2-1 Bow *; Axe v Cyn *; Bow 0-0 Cyn *"),
+        (",AX,B.,C.\nAxe,,2-1,\nBow,1-2,,0-0\nCyn,,0-0,",
+         "Axe 2-1 Bow *; Axe v Cyn *; Bow 0-0 Cyn *"),
     ],
 )  # fmt: skip
 def test_tables(read, told, content, expected):
