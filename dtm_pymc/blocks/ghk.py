@@ -8,6 +8,7 @@ import pytensor.tensor as pt
 from pytensor.gradient import grad_undefined
 from pytensor.graph.basic import Apply
 
+from dtm_pymc.arguments import require_flag
 from dtm_pymc.blocks.compiled import KernelOp, higher_order, vector
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.ghk import (
@@ -57,6 +58,7 @@ class GHK(KernelOp):
     def __init__(
         self, draws: int | None = None, *, error: float = ERROR, tilt: bool = True, seed: int = 0
     ) -> None:
+        require_flag("tilt", tilt)
         if (draws is not None and draws < 4) or not error > 0 or seed < 0:
             raise InputError(
                 "GHK needs at least 4 draws, an error above 0 and a seed of 0 or more."

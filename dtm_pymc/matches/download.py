@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from pathlib import Path
 
+from dtm_pymc.arguments import require_flag
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches.read import read_matches
 
@@ -75,6 +76,7 @@ def fetch(
     --------
     >>> read_matches(fetch("serie-a", range(2005, 2009)))  # doctest: +SKIP
     """
+    require_flag("refresh", refresh)
     import pooch
 
     code, years = _league_code(league), _starting_years(seasons)

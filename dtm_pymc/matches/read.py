@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
+from dtm_pymc.arguments import require_one_of
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches.calendar.clock import set_clock
 from dtm_pymc.matches.columns.options import Options, read_aliases, read_choices
@@ -70,6 +71,7 @@ def read_matches(
     >>> read_matches(table).played.frame["outcome"].tolist()
     ['home']
     """
+    require_one_of("dayfirst", dayfirst, (True, False, None))
     if time not in (None, *CLOCKS):
         raise InputError(f"time must be 'date', 'round' or 'none', not {time!r}.")
     if isinstance(source, Matches):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from dtm_pymc.arguments import by_name, require_count
+from dtm_pymc.arguments import by_name, require_count, require_flag
 from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
@@ -152,6 +152,7 @@ def simulate_season(
     --------
     >>> simulate_season(fit, zones={"europe": 6}, given={"Arsenal": "lose"}).table["p_europe"]
     """
+    require_flag("newcomers", newcomers)
     if not isinstance(fit, Fit):
         raise InputError("A season is simulated from a fit: call model.fit(matches) first.")
     require_count("draws", draws)

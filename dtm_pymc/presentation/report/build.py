@@ -6,6 +6,7 @@ from typing import Any
 
 import xarray as xr
 
+from dtm_pymc.arguments import require_flag
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches
 from dtm_pymc.models.base import Fit
@@ -67,6 +68,7 @@ def report(
     --------
     >>> report(example("bundesliga-2005"), "report.html", title="Bundesliga 2005-06")
     """
+    require_flag("checks", checks)
     if path is not None and (Path(path).is_dir() or not Path(path).parent.is_dir()):
         raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
     if isinstance(result, Backtest):

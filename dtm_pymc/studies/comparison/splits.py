@@ -88,7 +88,7 @@ def groups_of(results: Matches, column: str) -> Ints:
 
 def folds_of(groups: Ints, folds: int | None, seed: int) -> Ints:
     """Each result's fold. Whole groups are dealt out at random."""
-    count = groups.max() + 1
+    count = int(groups.max()) + 1
     if count < 2:
         raise InputError("Cross-validation needs at least two results, in different groups.")
     folds, most = min(FOLDS, count) if folds is None else folds, min(count, MAX_FOLDS)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dtm_pymc.arguments import require_count
+from dtm_pymc.arguments import require_count, require_flag
 from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
@@ -110,6 +110,7 @@ def simulate_tournament(
     --------
     >>> simulate_tournament(fit, bracket=["Ajax", "bye", "PSV", "Feyenoord"]).table["p_win"]
     """
+    require_flag("newcomers", newcomers)
     if not isinstance(fit, Fit):
         raise InputError("A tournament is simulated from a fit: call model.fit(matches) first.")
     require_count("draws", draws)
