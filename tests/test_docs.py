@@ -19,12 +19,14 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.slow
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(compile("\n".join(blocks(page, "python")), page, "exec"), {"__name__": "example"})
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/cli.md"])
+@pytest.mark.slow
 def test_commands_on_the_example_data_run(name, tmp_path):
     (tmp_path / "data").symlink_to(ROOT / "data")
     lines = "".join(blocks(ROOT / name, "sh")).splitlines()

@@ -6,6 +6,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 SCRIPT = """
 import dtm_pymc as dtm
 assert "unpacked" in dtm.__file__
@@ -13,6 +15,7 @@ dtm.report(dtm.example("bundesliga-2005"), "report.html")
 """
 
 
+@pytest.mark.slow
 def test_the_wheel_carries_the_data_and_the_report(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=Path(__file__).parents[1], check=True, capture_output=True)

@@ -20,6 +20,7 @@ RESULT = np.array([2, 1, 0, 2, 2, 0])
 
 
 @pytest.mark.parametrize("tilt", [True, False])
+@pytest.mark.slow
 def test_op_compiles_without_object_mode_and_is_pure(tilt, recwarn):
     problem, scale = random_problem(0), pt.dscalar()
     value, se, *_ = dtm.GHK(200, tilt=tilt)(*problem._replace(q=scale * problem.q))
@@ -81,6 +82,7 @@ def test_outcome_is_an_ordered_probit_that_survives_the_tails():
     np.testing.assert_allclose(np.bincount(draws) / 10000, expected, atol=0.02)
 
 
+@pytest.mark.slow
 def test_step_shares_a_model_and_agrees_with_importance_sampling():
     with pm.Model():
         edge = pm.Normal("edge")

@@ -202,6 +202,7 @@ def test_abilities_are_missing_in_seasons_away(model):
     assert paths.isnull().values.tolist() == [[False, False], [False, True], [True, False]]
 
 
+@pytest.mark.slow
 def test_the_premier_league_protocol_reaches_its_marks(real_data):
     files = [real_data / "football-data" / "E0" / f"{year}.csv" for year in range(1993, 2012)]
     brief = {"restarts": 2, "transition_prior": 100, "goal_prior": 16}

@@ -4,6 +4,7 @@ import pytest
 import dtm_pymc as dtm
 
 
+@pytest.mark.slow
 def test_workers_do_not_change_the_result(bundesliga, tmp_path):
     one, two = (
         dtm.bootstrap_test("dynamic", "team-home", bundesliga, replicates=30, jobs=n)

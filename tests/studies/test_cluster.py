@@ -9,6 +9,8 @@ from threadpoolctl import threadpool_limits
 
 import dtm_pymc as dtm
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def client():

@@ -99,6 +99,7 @@ def test_table_agrees_with_arviz():
 
 
 @pytest.mark.parametrize(("draws", "memory"), [(200, 0.0), (600, 0.5)])
+@pytest.mark.slow
 def test_760_well_mixed_variables_fail_at_about_the_stated_rate(draws, memory):
     rng = np.random.default_rng(1)
     tests = mixing.independent_tests(mixing.batch_means(abilities(rng, 2, draws, memory)))
@@ -185,3 +186,12 @@ def test_a_corrected_chain_is_judged_by_its_own_draws():
 def test_the_bundled_part_season_passes():
     matches = dtm.example("bundesliga-2005").until("2006-03-01")
     assert dtm.diagnose(dtm.Thurstone().sample(matches)).passed
+
+
+@pytest.mark.parametrize(("memory", "passed"), [(0.8, True), (0.93, False)])
+def test_the_least_of_many_effective_sizes_may_fall_short_by_chance(memory, passed):
+    """Every variable has a true effective size of 222, or else of 73."""
+    noise = np.random.default_rng(0).standard_normal((400, 2, 1100))
+    found = dtm.diagnose(tree(lfilter([1], [1, -memory], noise)[..., 100:]))
+    assert found.table["ess_bulk"].min() < 100
+    assert found.passed is passed

@@ -10,6 +10,8 @@ import dtm_pymc as dtm
 from dtm_pymc.presentation.paper import write_reproduction
 from dtm_pymc.studies.paper.season import serie_a as recognise
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"replicates": 20, "draws": 400, "jobs": 1}
 
 

@@ -19,6 +19,7 @@ from dtm_pymc.studies.diagnostics.series import FEWEST_DRAWS, Array
 type Finding = tuple[bool, str]  # Whether a check passed, and a sentence on it.
 
 _LEAST_SIZE = 100
+_SIZE_ERROR = 0.3  # roughly the sd of the log of an estimated effective size, near that least one
 _MOST_R_HAT = 1.1
 _RUN_LONGER = "Run again with more draws"
 _COLUMNS = ["mean", "sd", "geweke_z", "hw_stationary", "hw_start", "hw_p_value"]
@@ -77,14 +78,15 @@ def diagnose(draws: Any, *, alpha: float = 0.01) -> Diagnosis:
         findings.append((False, "No variable moves, so there is nothing to test."))
     else:
         with working("Diagnosing"):
-            table, tests = _measure(names, values, alpha)
+            arrays = {name: key for key, array in posterior.items() for name in _names(array)}
+            table, tests = _measure(names, values, arrays, alpha)
         findings = [_agreement(table, tests, alpha), *_precision(table), *findings]
     findings += _sampler_findings(getattr(draws, "idata", draws))
 
     passed = all(ok for ok, _ in findings)
     sentences = [text for _, text in sorted(findings, key=lambda finding: finding[0])]
     opening = "The draws pass." if passed else "The draws fail."
-    return Diagnosis(table, passed, " ".join([opening, *sentences]))
+    return Diagnosis(table[_COLUMNS], passed, " ".join([opening, *sentences]))
 
 
 def screen(posterior: xr.Dataset) -> tuple[list[str], list[Array], list[Finding]]:
@@ -117,7 +119,9 @@ def _names(variable: xr.DataArray) -> list[str]:
     return [f"{variable.name}[{', '.join(label)}]" for label in product(*labels)]
 
 
-def _measure(names: list[str], values: list[Array], alpha: float) -> tuple[pd.DataFrame, float]:
+def _measure(
+    names: list[str], values: list[Array], arrays: dict[str, Any], alpha: float
+) -> tuple[pd.DataFrame, float]:
     """The table, and the number of independent tests that its rows amount to."""
     parts, means = [], []
     for x in blocks(values):
@@ -131,16 +135,30 @@ def _measure(names: list[str], values: list[Array], alpha: float) -> tuple[pd.Da
 
     table = pd.concat(parts).set_axis(pd.Index(names, name="variable"))
     table["p_adjusted"] = np.minimum(tests * table["p"], 1)
+    table["needed"] = _needed(_sizes(table), arrays, tests)
     table["passed"] = (table["p_adjusted"] > alpha) & ~_scarce(table) & ~_apart(table)
-    return table.sort_values(["passed", "p", "ess_bulk"])[_COLUMNS], tests
+    table["together"] = ~_apart(table)
+    return table.sort_values(["passed", "together", "p", "ess_bulk"]), tests
 
 
 def _sizes(table: pd.DataFrame) -> pd.Series:
     return table[["ess_bulk", "ess_tail"]].min(axis=1)
 
 
+def _needed(sizes: pd.Series, arrays: dict[str, Any], tests: float) -> pd.Series:
+    """The effective size that each variable must show.
+
+    Sizes are estimates, and the least of many falls short by chance. So where an array's median
+    is enough, its entries are excused as much as the largest of so many errors.
+    """
+    by_array = sizes.groupby(arrays)
+    largest_error = np.sqrt(2 * np.log(np.minimum(by_array.transform("size"), tests)))
+    excused = by_array.transform("median") >= _LEAST_SIZE
+    return _LEAST_SIZE * np.exp(-_SIZE_ERROR * largest_error * excused)
+
+
 def _scarce(table: pd.DataFrame) -> pd.Series:
-    return ~(_sizes(table) >= _LEAST_SIZE)
+    return ~(_sizes(table) >= table["needed"])
 
 
 def _apart(table: pd.DataFrame) -> pd.Series:
@@ -167,8 +185,9 @@ def _precision(table: pd.DataFrame) -> list[Finding]:
     findings = []
     if scarce := list(table.index[_scarce(table)]):
         findings.append(
-            f"There are too few effective draws of {_some(scarce)}: as few as {least:,.0f}, where "
-            f"{_LEAST_SIZE} are needed. {_RUN_LONGER}."
+            f"There are too few effective draws of {_some(scarce)}: the first has "
+            f"{_sizes(table)[scarce[0]]:.0f}, where {table['needed'][scarce[0]]:.0f} are needed. "
+            f"{_RUN_LONGER}."
         )
     if apart := list(table.index[_apart(table)]):
         findings.append(

@@ -162,7 +162,7 @@ def test_workers_do_not_change_the_fit(league):
     ("change", "message"),
     [
         (lambda f: f[["round", "home", "away"]].assign(outcome="home"), "needs scores"),
-        (lambda f: f.assign(home_score=f["home_score"] + 80, away_score=82), "suits low scores"),
+        (lambda f: f.assign(home_score=f["home_score"] + 80, away_score=81), "suits low scores"),
         (lambda f: f.assign(home_score=f["home_score"] + 0.5), "fractions"),
     ],
 )
