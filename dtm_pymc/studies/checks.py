@@ -1,7 +1,9 @@
 """Checks on one fit: does it reproduce the results, does it forecast, and do abilities drift?"""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,12 +14,13 @@ from dtm_pymc.arguments import require_count
 from dtm_pymc.display import Displayed
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches
+from dtm_pymc.matches.sides import in_neutral_order
 from dtm_pymc.models.base import PROBABILITIES, Fit
 from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.rates import Rates
 from dtm_pymc.models.thurstone import ThurstoneFit, ThurstonePosterior
 from dtm_pymc.studies.diagnostics.labelled import posterior_of
-from dtm_pymc.studies.diagnostics.verdict import diagnose, screen
+from dtm_pymc.studies.diagnostics.verdict import screen
 from dtm_pymc.studies.scoring import Backtest, score
 
 type Signs = NDArray[np.floating]  # 1 for a home win, 0 for a draw and -1 for an away win
@@ -27,6 +30,7 @@ FEWEST_RESULTS = 40  # to split into some that teach and some that test
 MOST_STEPS = 250  # dates forecast in turn, at each of which a static model is fitted again
 MOST_REPLAYED = 5000
 MOST_SIMULATED = 1_000_000  # results over all replicates
+UNEVEN = 0.05  # how far below 0 the usual mean result must be, to show that winners play on
 PROFILE_CUTOFF = -(Z**2) / 2  # the height at which a profile leaves its 95% interval
 
 
@@ -57,6 +61,11 @@ class PredictiveCheck(Displayed):
         columns = {"observed": self.observed, "lower": lower, "upper": upper}
         return pd.DataFrame(columns | {"p_value": np.minimum(p_value, 1)})
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The same, with other names for some statistics."""
+        observed, replicated = self.observed.rename(names), self.replicated.rename(columns=names)
+        return replace(self, observed=observed, replicated=replicated)
+
     def _display(self) -> tuple[str, pd.DataFrame]:
         return self.method, self.table.round(3)
 
@@ -64,9 +73,11 @@ class PredictiveCheck(Displayed):
 def predictive_check(fit: Fit, *, replicates: int | None = None, seed: int = 0) -> PredictiveCheck:
     """Compare the results with others that the fit simulates for the same schedule.
 
-    The statistics are the shares of home wins and draws; the spread of teams, which is the sd of
-    their mean results in a season, scored 1, 0 and -1; and streaks, the mean product of a team's
-    successive results about that mean.
+    The statistics are the share of home wins, where there is a host; the share of drawn matches;
+    the spread of teams, which is the sd of their mean results in a season, scored 1, 0 and -1; and
+    streaks, the mean product of a team's successive results about that mean. None depends on the
+    order of the sides at a neutral venue. The last two are left out where the results decided who
+    played on, since simulations of a fixed schedule then differ from it under any model.
 
     Parameters
     ----------
@@ -82,6 +93,10 @@ def predictive_check(fit: Fit, *, replicates: int | None = None, seed: int = 0) 
     require_count("replicates", replicates)
     results, signs, method = _replicated(fit, replicates, seed)
     table = _statistics(results, np.vstack([_signs(results), signs]))
+    usual = table.pop("Usual record")
+    if usual.iloc[0] < min(usual.iloc[1:].min(), -UNEVEN):
+        table = table.drop(columns=["Spread of teams", "Streaks"])
+        method += " Here winners play more often, as in knockouts, so records cannot be compared."
     table = table.loc[:, (table != 0).any()]  # A sport without draws has none to check.
     return PredictiveCheck(table.iloc[0].rename(None), table.iloc[1:], method)
 
@@ -97,41 +112,58 @@ def _replicated(fit: Fit, count: int, seed: int) -> tuple[Matches, Signs, str]:
         leagues = map(fit.replicate, np.random.default_rng(seed).spawn(count))
         method = f"{count} histories simulated at the estimates, each with new abilities."
         return results, np.array([_signs(league) for league in leagues]), method
-    if isinstance(fit, ThurstonePosterior):
-        drawn = fit.idata["posterior_predictive/result"].to_numpy()
-        drawn = drawn.reshape(-1, drawn.shape[-1])
+    if isinstance(fit, ThurstonePosterior) and (drawn := _predicted(fit)).shape[1] == len(results):
         drawn = drawn[np.random.default_rng(seed).permutation(len(drawn))[:count]]
-        level = 0 if fit.model.outcome == "difference" else len(fit.cut_points()) / 2
-        if drawn.shape[1] == len(results):  # After an update the draws cover only the older ones.
-            return results, np.sign(drawn - level), f"{len(drawn)} posterior predictive draws."
+        return results, drawn, f"{len(drawn)} posterior predictive draws."
     season = results.frame["season"].to_numpy()
     latest = results.select(np.flatnonzero(season == season[-1])[-MOST_REPLAYED:])
-    margins = fit.simulate(latest.frame[["home", "away", "neutral"]], draws=count, seed=seed)
+    margins = fit.simulate(_replayed(latest), draws=count, seed=seed)
     method = f"{count} replays of the latest {len(latest):,} matches, at present abilities."
     return latest, np.sign(margins).astype(np.float32), method
 
 
+def _predicted(posterior: ThurstonePosterior) -> Signs:
+    """Shaped (draw, result). There are none in an older file, or from another sampler."""
+    group = posterior.idata.children.get("posterior_predictive", {})
+    if "outcome" not in group:
+        return np.zeros((0, 0))
+    return group["outcome"].stack(sample=("chain", "draw")).to_numpy().T.astype(np.float32)
+
+
+def _replayed(results: Matches) -> Matches:
+    """The same matches as fixtures, at the time of the last."""
+    frame = results.frame.assign(time=results.frame["time"].max())
+    frame.loc[:, ["home_score", "away_score", "outcome"]] = np.nan
+    return replace(results, frame=frame)
+
+
 def _statistics(results: Matches, signs: Signs) -> pd.DataFrame:
     """A row of statistics for each row of ``signs``."""
-    frame = results.frame
-    teams = pd.factorize(frame[["home", "away"]].to_numpy().ravel())[0]
-    record = pd.factorize(frame["season"].to_numpy().repeat(2) * (teams.max() + 1) + teams)[0]
-    order = np.argsort(record, kind="stable")  # each team's season, in time order
-    record, sizes = record[order], np.bincount(record)
-    follows = np.diff(record) == 0
+    frame, home, away = results.frame, results.members("home"), results.members("away")
+    rows, teams = np.append(home.row, away.row), np.append(home.team, away.team)
+    sides = np.repeat([1, -1], [len(home.row), len(away.row)])
+    record = pd.factorize(frame["season"].to_numpy()[rows] * (teams.max() + 1) + teams)[0]
+    # Results that share a time have no order, so a team's are averaged.
+    time = np.unique(frame["time"], return_inverse=True)[1]
+    days, day = np.unique(record * (time.max() + 1) + time[rows], return_inverse=True)
+    follows = np.diff(days // (time.max() + 1)) == 0
 
-    def by_team(row: Signs) -> tuple[float, float]:
-        own = np.column_stack([row, -row]).ravel()[order]
-        mean = (np.bincount(record, own) / sizes)[record]
-        products = ((own - mean)[1:] * (own - mean)[:-1])[follows]
-        return mean.std(), products.sum() / max(len(products), 1)
+    def by_team(row: Signs) -> tuple[float, float, float]:
+        own = sides * row[rows]
+        means = np.bincount(record, own) / np.bincount(record)
+        mean = means[record]
+        form = np.bincount(day, own - mean) / np.bincount(day)
+        streaks = (form[1:] * form[:-1])[follows].sum() / max(follows.sum(), 1)
+        return mean.std(), streaks, means.mean()
 
-    spread, streaks = np.array([by_team(row) for row in signs]).T
+    spread, streaks, usual = np.array([by_team(row) for row in signs]).T
+    hosted = ~frame["neutral"].to_numpy()  # Elsewhere, which side is first means nothing.
     columns = {
-        "Home wins": (signs > 0).mean(axis=1) * (~frame["neutral"]).any(),
+        "Home wins": (signs[:, hosted] > 0).sum(axis=1) / max(hosted.sum(), 1),
         "Draws": (signs == 0).mean(axis=1),
         "Spread of teams": spread,
-        "Streaks": streaks * (frame["time"].nunique() > 1),
+        "Streaks": streaks,
+        "Usual record": usual,
     }
     return pd.DataFrame(columns)
 
@@ -156,12 +188,21 @@ def held_out(fit: Fit, *, seed: int = 0) -> Backtest:
     again = (
         fit.refit(earlier) if isinstance(fit, ThurstoneFit) else fit.model.fit(earlier, seed=seed)
     )
-    shared = ["date", "round", "season", "time", "home", "away", "outcome"]
+    shared = ["date", "round", "season", "time", "home", "away", "outcome", "neutral"]
     frame, tables = later.frame[shared].reset_index(names="match"), []
     for name, forecaster in (MODEL, again), (BASELINE, Rates().fit(earlier)):
-        chances = forecaster.walk(later)[PROBABILITIES]
-        tables.append(frame.assign(model=name).join([chances, score(chances, frame["outcome"])]))
+        table = _fairly_ordered(
+            frame.assign(model=name).join(forecaster.walk(later)[PROBABILITIES])
+        )
+        tables.append(table.join(score(table[PROBABILITIES], table["outcome"])))
     return Backtest(pd.concat(tables, ignore_index=True), results.clock)
+
+
+def _fairly_ordered(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """With the sides at neutral venues in an order that cannot tell who won."""
+    paired = {"p_home": "home_p", "p_away": "away_p"}
+    ordered = in_neutral_order(forecasts.rename(columns=paired))
+    return ordered.rename(columns={new: old for old, new in paired.items()})
 
 
 def _later(time: NDArray[np.float64], seed: int) -> NDArray[np.bool_]:
@@ -179,9 +220,12 @@ class Drift(NamedTuple):
     longest: float
 
 
-def drift(summary: pd.DataFrame) -> Drift:
-    """The half-life that ``gamma`` implies. Without a profile interval, Wald's stands in."""
-    estimate, se, lower, upper = summary.loc["gamma", ["estimate", "se", "lower", "upper"]]
+def drift(correlation: pd.Series) -> Drift:
+    """The half-life that a correlation across one unit of time implies, from its row of a summary.
+
+    Without a profile interval, Wald's stands in.
+    """
+    estimate, se, lower, upper = correlation[["estimate", "se", "lower", "upper"]]
     if np.isnan(lower):
         lower, upper = estimate - Z * se, estimate + Z * se
     with np.errstate(divide="ignore"):
@@ -193,11 +237,22 @@ def interval(mean: NDArray[np.float64], sd: NDArray[np.float64]) -> NDArray[np.f
     return np.array([mean - Z * sd, mean + Z * sd])
 
 
-def worst_variables(draws: Any, count: int, table: pd.DataFrame | None = None) -> xr.Dataset:
-    """The draws of the first ``count`` variables of ``table``, by default that of `diagnose`."""
-    require_count("worst", count)
-    chosen = (diagnose(draws).table if table is None else table).index[:count]
-    if chosen.empty:
-        raise InputError("There is nothing to draw: the chains are too short, or nothing moves.")
+def chains_of(draws: Any) -> dict[str, NDArray[np.float64]]:
+    """The (chain, draw) values of every variable that moves, under its name in `diagnose`."""
     names, values, _ = screen(posterior_of(draws))
-    return xr.Dataset({name: (("chain", "draw"), values[names.index(name)]) for name in chosen})
+    return dict(zip(names, values, strict=True))
+
+
+def parameters_in(draws: Any) -> dict[str, NDArray[np.float64]]:
+    """`chains_of` the variables that are not abilities, the smallest arrays first."""
+    posterior = posterior_of(draws)
+    names = [name for name, v in posterior.items() if "time" not in v.dims and name != "ability"]
+    return chains_of(posterior[sorted(names, key=lambda n: posterior[n].size)]) if names else {}
+
+
+def labelled_chains(chains: Mapping[str, NDArray[np.float64]], names: Sequence[str]) -> xr.Dataset:
+    """Those of some names, as ArviZ takes them."""
+    if unknown := [name for name in names if name not in chains]:
+        nearest = ", ".join(get_close_matches(str(unknown[0]), chains, cutoff=0.0))
+        raise InputError(f"No variable that moves is {unknown[0]!r}; the nearest are {nearest}.")
+    return xr.Dataset({name: (("chain", "draw"), chains[name]) for name in names})

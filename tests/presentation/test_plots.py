@@ -79,6 +79,37 @@ def test_comparisons_draw_the_backtests_figures(study):
     assert sum(plots.calibration(study).data[0].customdata) == study.scores["n"].iloc[0]
 
 
+def test_every_pair_is_drawn(study):
+    test, cells = study.pairwise().iloc[0], plots.pairs(study).data[0]
+    assert [cells.text[1][0], cells.text[0][1]] == [
+        f"{s * test['difference']:+.4f}" for s in (1, -1)
+    ]
+    assert cells.z[1][0] == -cells.z[0][1] == (test["p_adjusted"] < 0.05)
+
+
+def test_calibration_without_drawn_matches_ignores_the_order_of_sides(study):
+    decided = study.forecasts.query("outcome != 'draw'")
+    lost = decided["outcome"] == "away"
+    winner_first = decided.assign(
+        outcome="home",
+        p_home=decided["p_home"].mask(lost, decided["p_away"]),
+        p_away=decided["p_away"].mask(lost, decided["p_home"]),
+    )
+    (fair,), (told,) = (
+        plots.calibration(dtm.Backtest(table, "round"), "elo").data
+        for table in (decided, winner_first)
+    )
+    np.testing.assert_allclose([fair.x, fair.y], [told.x, told.y])
+    assert 0 < told.y[1] < 1
+
+
+def test_a_variable_is_drawn_by_name():
+    draws = np.random.default_rng(0).normal(size=(1, 200, 6))
+    np.testing.assert_allclose(plots.trace(draws, "x[2]").data[0].y, draws[0, :, 2])
+    with pytest.raises(dtm.InputError, match=r"nearest are x\[2\]"):
+        plots.trace(draws, "x2")
+
+
 @pytest.mark.parametrize(
     ("draw", "message"),
     [

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import dtm_pymc as dtm
+from dtm_pymc.matches.sides import swapped
 from dtm_pymc.studies.checks import drift
 
 
@@ -45,6 +46,28 @@ def test_held_out_forecasts_know_nothing_of_their_own_or_later_results(bundeslig
     assert not same[real["round"] > 30].all()
 
 
+def test_no_check_depends_on_which_side_is_first_on_neutral_ground(bundesliga):
+    frame = bundesliga.frame.assign(neutral=True)
+    winner_first = swapped(frame, (frame["outcome"] == "away").to_numpy())
+    fits = [dtm.Elo().fit(replace(bundesliga, frame=f)) for f in (frame, winner_first)]
+    pd.testing.assert_series_equal(*(dtm.predictive_check(fit).observed for fit in fits))
+    tables = [dtm.held_out(fit).calibration(5).query("model == 'model'") for fit in fits]
+    pd.testing.assert_frame_equal(*tables, atol=1e-4)
+
+
+def test_records_are_not_compared_where_winners_play_on():
+    rng, rows = np.random.default_rng(0), []
+    for week in range(30):
+        left = rng.choice(200, 32, replace=False)
+        while len(left) > 1:
+            rows += [(week, f"P{a}", f"P{b}") for a, b in left.reshape(-1, 2)]
+            left = left[::2]
+    fit = dtm.Elo().fit(pd.DataFrame(rows, columns=["round", "winner", "loser"]))
+    check = dtm.predictive_check(fit)
+    assert check.observed.empty
+    assert "knockouts" in check.method
+
+
 def test_too_few_results_cannot_be_held_out(bundesliga):
     with pytest.raises(dtm.InputError, match="at least 40"):
         dtm.held_out(dtm.Elo().fit(bundesliga.select(range(20))))
@@ -52,4 +75,4 @@ def test_too_few_results_cannot_be_held_out(bundesliga):
 
 def test_half_lives():
     summary = pd.DataFrame({"estimate": 0.5**0.1, "se": 0.1, "lower": 0.5, "upper": 1.0}, ["gamma"])
-    assert drift(summary) == pytest.approx((10, 1, np.inf))
+    assert drift(summary.iloc[0]) == pytest.approx((10, 1, np.inf))

@@ -2,9 +2,15 @@
 
 from dtm_pymc.presentation.plots.chains import ess, rank, trace
 from dtm_pymc.presentation.plots.field import em_path, goals, transitions
-from dtm_pymc.presentation.plots.forecasts import forecasts, positions
+from dtm_pymc.presentation.plots.forecasts import forecasts, positions, rounds, scorelines
 from dtm_pymc.presentation.plots.parameters import posteriors, profiles
-from dtm_pymc.presentation.plots.scores import calibration, cumulative, differences, predictive
+from dtm_pymc.presentation.plots.scores import (
+    calibration,
+    cumulative,
+    differences,
+    pairs,
+    predictive,
+)
 from dtm_pymc.presentation.plots.teams import abilities, ranking
 
 __all__ = [
@@ -16,12 +22,15 @@ __all__ = [
     "ess",
     "forecasts",
     "goals",
+    "pairs",
     "positions",
     "posteriors",
     "predictive",
     "profiles",
     "rank",
     "ranking",
+    "rounds",
+    "scorelines",
     "trace",
     "transitions",
 ]

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from dtm_pymc.arguments import require_one_of
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.thurstone import ThurstoneFit, ThurstonePosterior
 from dtm_pymc.presentation.plots import style
-from dtm_pymc.studies.checks import PROFILE_CUTOFF
+from dtm_pymc.studies.checks import PROFILE_CUTOFF, chains_of, labelled_chains, parameters_in
+
+MOST_PANELS = 24
 
 
 def profiles(fit: ThurstoneFit, names: Sequence[str] | None = None) -> go.Figure:
@@ -46,21 +47,19 @@ def posteriors(posterior: ThurstonePosterior, names: Sequence[str] | None = None
     Parameters
     ----------
     names
-        Variables of ``posterior.idata``; by default, all the parameters.
+        Variables as `diagnose` names them; by default, the first 24 parameters.
 
     Examples
     --------
     >>> posteriors(Thurstone().sample(matches), ["sigma", "gamma"])
     """
     style.require(posterior, ThurstonePosterior, "the result of sample")
-    draws = posterior.idata["posterior"]
-    scalars = tuple(str(name) for name, variable in draws.items() if variable.ndim == 2)
-    chosen = scalars if names is None else np.atleast_1d(names).tolist()
-    if not chosen:
+    chains = parameters_in(posterior) if names is None else chains_of(posterior)
+    own = list(chains)[:MOST_PANELS]
+    if not (chosen := own if names is None else np.atleast_1d(names).tolist()):
         raise InputError("There is no parameter to draw.")
     figure, cells = style.panels(chosen, 180)
-    for name, cell in zip(chosen, cells, strict=True):
-        require_one_of("names", name, scalars)
-        values = draws[name].to_numpy().ravel()
+    for draws, cell in zip(labelled_chains(chains, chosen).values(), cells, strict=True):
+        values = draws.to_numpy().ravel().astype(np.float32)
         figure.add_histogram(x=values, nbinsx=40, marker_color=style.BLUE, name="", **cell)
     return figure.update_yaxes(visible=False).update_layout(bargap=0.08)

@@ -77,6 +77,14 @@ def blank(height: int = 360, x: str | None = None, y: str | None = None) -> go.F
     return go.Figure(layout=layout)
 
 
+def over_time(height: int, clock: str, y: str) -> go.Figure:
+    """An empty figure for named lines, which all show their values at the day pointed to."""
+    figure = blank(height, {"round": "Round", "none": "Matches"}.get(clock), y)
+    figure.update_xaxes(showgrid=False, hoverformat="%-d %B %Y" if clock == "date" else None)
+    figure.update_layout(hovermode="x unified", showlegend=True, hoverlabel_namelength=LONGEST)
+    return figure.update_yaxes(hoverformat=".2f")
+
+
 def listing(names: Iterable[Any], x: str | None = None) -> go.Figure:
     """An empty figure with a row for each name, at heights 0, 1, 2 and so on downwards."""
     labels = [plain(name, LONGEST) for name in names]
@@ -121,7 +129,7 @@ def caterpillar(centre: pd.Series, lower: Any, upper: Any, x: str, digits: int =
 def heatmap(table: pd.DataFrame, **style: Any) -> go.Heatmap:
     """Probabilities as shaded cells, with percentages in those that have room and reach 1%."""
     values = table.to_numpy()
-    percent = np.where(values >= 0.005, np.char.mod("%.0f", 100 * values), "")
+    percent = np.where(values > 0.005, np.char.mod("%.0f", 100 * values), "")
     return go.Heatmap(
         z=values, x=table.columns, text=percent, texttemplate="%{text}" * (values.shape[1] <= 24),
         textfont_size=10, colorscale=SHADES, zmin=0, showscale=False, xgap=1, ygap=1, **style,

@@ -15,6 +15,7 @@ from dtm_pymc.studies.checks import interval
 
 MOST_TIMES = 240  # points on a path
 LEADERS = 4  # paths drawn by default
+PARTS = ("attack", "defence")  # of an ability, in a model of goals
 
 
 def ranking(fit: Fit, at: Any = None, *, average: bool = False, top: int = 30) -> go.Figure:
@@ -71,17 +72,22 @@ def abilities(
     paths = fit.abilities(teams, spaced(fit) if times is None else times, filtered=filtered)
     require_one_of("part", part, tuple(name for name in paths if name != "sd"))
 
-    y = "Ability" if part == "mean" else f"{part.capitalize()}, in goals a match"
-    figure = style.blank(420, "Round" if fit.matches.clock == "round" else None, y)
+    figure = path_axes(fit, part)
     for i in range(paths.sizes["team"]):
         figure.add_traces(_path(paths.isel(team=i), part, i))
-    figure.update_layout(hovermode="x unified", showlegend=True).update_xaxes(showgrid=False)
-    return figure.update_yaxes(zeroline=True, hoverformat=".2f")
+    return figure
+
+
+def path_axes(fit: Fit, part: str = "mean") -> go.Figure:
+    """An empty figure for paths."""
+    y = "Ability" if part == "mean" else part.capitalize()
+    figure = style.over_time(420, fit.matches.clock, y)
+    return figure.update_yaxes(zeroline=True)
 
 
 def spaced(fit: Fit, most: int = MOST_TIMES) -> np.ndarray:
     """Up to ``most`` of the dates or rounds played, spread from the first to the last."""
-    times = fit.matches.played.frame["time"].unique()
+    times = fit.matches.counted.frame["time"].unique()
     if len(times) > most:
         times = times[np.unique(np.searchsorted(times, np.linspace(times[0], times[-1], most)))]
     return fit.matches.labels(times)

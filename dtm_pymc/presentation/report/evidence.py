@@ -1,53 +1,113 @@
 """Everything that a fit's page quotes, each computed once and at a size that suits the data."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from dtm_pymc.errors import InputError
+from dtm_pymc.matches import Matches
 from dtm_pymc.models.base import Fit
-from dtm_pymc.models.thurstone import ThurstoneFit, ThurstonePosterior
+from dtm_pymc.models.leaderboard import records
 from dtm_pymc.presentation.plots.teams import spaced
-from dtm_pymc.studies.competitions import competitions
+from dtm_pymc.presentation.report.page import Chart, Section
+from dtm_pymc.studies.competitions import appearances, competitions, spelled_out
 from dtm_pymc.studies.diagnostics import Diagnosis, diagnose
 from dtm_pymc.studies.points import Points
+from dtm_pymc.studies.remaining import remaining_fixtures
 from dtm_pymc.studies.season import Season, simulate_season
+from dtm_pymc.studies.zones import Zones
 
-TOP = 30  # teams in a chart
+type Verdict = tuple[str, str] | tuple[str, str, Any]  # an answer's headline, detail and tone
+
+TOP = 30  # competitors in a chart
 LARGEST_LEAGUE = 40  # beyond which teams do not all meet, and points say little
-MOST_PROFILED = 5000  # results; with more, standard errors serve as well and cost far less
-MOST_DIAGNOSED = 2000  # abilities of a posterior, whose times are thinned to suit
-DRAWS, DRAWN_TIMES = 500, 5
+MOST_LEAGUES = 12
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A fit, with the arguments of `report`."""
+    """What any fit offers, with the arguments of `report`. The subclasses in `kinds` offer more."""
 
     fit: Fit
+    noun: str
     points: Points | None
+    zones: Zones | None
     given_draws: xr.DataTree | None
     checks: bool
     seed: int
 
+    scale: ClassVar[str] = "Ability at the last result, allowing for the opponents and the venues."
+    bars: ClassVar[str] = "Bars are 95% intervals."
+
     @property
-    def description(self) -> str:
-        """The model as it would be typed, and how it was estimated."""
-        if isinstance(self.fit, ThurstonePosterior):
-            return f"{self.fit.model!r}, full Bayes"
-        if isinstance(self.fit, ThurstoneFit):
-            return (
-                f"{self.fit.model!r}, {'penalised' if self.fit.penalised else 'maximum'} likelihood"
-            )
-        return type(self.fit.model).__name__
+    def estimation(self) -> str:
+        """A sentence on how the model was estimated."""
+        return ""
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return self.fit.summary()
+
+    @property
+    def meanings(self) -> Mapping[str, str]:
+        """What each parameter is, where that is known."""
+        return {}
+
+    def about_parameters(self) -> tuple[str, list[Chart]]:
+        """A paragraph on the estimates, and any charts of them."""
+        return "", []
+
+    def learned(self) -> Section | None:
+        """What the fit holds beside abilities and parameters."""
+        return None
+
+    def chances_of_leading(self) -> pd.Series | None:
+        """The probability that each contender is the strongest."""
+        return None
+
+    def drift(self) -> Verdict:
+        """Whether abilities drift, given that the results have times."""
+        if self.moving:
+            return "Not tested", "This model lets abilities move, and gives no test of that."
+        return "Not in this model", "It holds abilities constant over time."
+
+    def trust(self) -> Verdict:
+        """Whether the computation is accurate, where that does not rest on draws."""
+        return "Yes", "Nothing in this fit is simulated or sampled.", "good"
+
+    def own_draws(self) -> Any:
+        """The draws that the fit can supply for diagnosis."""
+        return None
+
+    @property
+    def rests_on_draws(self) -> bool:
+        """Whether the diagnosis is of draws that someone will use."""
+        return self.given_draws is not None
+
+    @cached_property
+    def draws(self) -> Any:
+        return self.own_draws() if self.given_draws is None else self.given_draws
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis | None:
+        return None if self.draws is None else diagnose(self.draws)
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        return self.fit.ranking()
+        return self.fit.leaderboard()
+
+    @cached_property
+    def idle(self) -> pd.DataFrame:
+        """Those who have results but no rank, the most recent first."""
+        matches = self.fit.matches
+        table = records(matches, np.inf).loc[self.ranking.attrs["left_out"]]
+        return table.assign(last_played=matches.labels(table["last"]))
 
     @property
     def leaders(self) -> list[str]:
@@ -55,60 +115,78 @@ class Evidence:
 
     @property
     def level(self) -> bool:
-        """Whether the model makes no difference between the teams."""
+        """Whether the model makes no difference between the competitors."""
         return bool(self.ranking["rank"].max() == 1)
 
     @property
+    def uncertain(self) -> bool:
+        """Whether abilities come with standard errors."""
+        return bool(self.ranking["qse"].notna().any())
+
+    @property
     def timed(self) -> bool:
-        return self.fit.matches.played.frame["time"].nunique() > 1
+        return self.fit.matches.counted.frame["time"].nunique() > 1
+
+    @cached_property
+    def leading_paths(self) -> xr.Dataset:
+        return self.fit.abilities(self.leaders, spaced(self.fit))
 
     @property
-    def league(self) -> bool:
-        """Whether a table of points makes sense."""
+    def moving(self) -> bool:
+        """Whether any leader's ability changes over time."""
+        return _changes(self.leading_paths)
+
+    @cached_property
+    def has_paths(self) -> bool:
+        """Whether abilities change, or at least what was known of them."""
+        if not self.timed or self.moving:
+            return self.timed
+        return _changes(self.fit.abilities(self.leaders, spaced(self.fit), filtered=True))
+
+    @cached_property
+    def leagues(self) -> dict[str, Matches]:
+        """The latest season's competitions in which a table of points makes sense."""
         matches = self.fit.matches
-        if len(self.ranking) > LARGEST_LEAGUE or matches.frame["neutral"].mean() > 0.5:
-            return False
-        last = matches.frame["season"] == matches.counted.frame["season"].max()
-        return len(competitions(matches.select(last))) == 1
+        latest = matches.select(matches.frame["season"] == matches.counted.frame["season"].max())
+        if matches.lineups or latest.frame["neutral"].mean() > 0.5:
+            return {}
+        found = competitions(spelled_out(latest))
+        leagues = {name: part for name, part in found.items() if _is_league(part)}
+        return leagues if len(leagues) <= MOST_LEAGUES else {}
 
-    @property
+    @cached_property
     def rules(self) -> Points:
-        sets = getattr(self.fit.model, "outcome", None) == "sets"
+        """Those given; or else volleyball's, if every match went to the first to three."""
+        scores = self.fit.matches.counted.frame[["home_score", "away_score"]]
+        sets = ((scores.max(axis=1) == 3) & (scores.min(axis=1) < 3)).all()
         return self.points or Points.of("volleyball" if sets else "football")
 
-    @property
-    def profiled(self) -> bool:
-        return isinstance(self.fit, ThurstoneFit) and len(self.fit.matches.played) <= MOST_PROFILED
+    @cached_property
+    def fixtures(self) -> Matches:
+        """Those listed and, in a league, the rest of its season. The notes say which."""
+        listed = self.fit.matches.fixtures
+        left = remaining_fixtures(self.fit.matches) if self.leagues else listed
+        return left if len(left) >= len(listed) else listed
 
     @cached_property
-    def summary(self) -> pd.DataFrame:
-        if isinstance(self.fit, ThurstoneFit):
-            return self.fit.summary(profile=self.profiled)
-        return self.fit.summary()
+    def seasons(self) -> dict[str, Season]:
+        """How each league with fixtures left may end."""
+        found = {}
+        for name, league in self.leagues.items():
+            with suppress(InputError):  # Its remaining fixtures cannot be inferred or forecast.
+                found[name] = simulate_season(
+                    self.fit, competition=appearances(league).index[0], points=self.rules,
+                    zones=self.zones, seed=self.seed,
+                )  # fmt: skip
+        return {name: season for name, season in found.items() if len(season.fixtures)}
 
-    @cached_property
-    def season(self) -> Season | None:
-        """How the league may end, if fixtures remain."""
-        if self.league:
-            with suppress(InputError):  # A cup, say, whose remaining fixtures cannot be inferred.
-                season = simulate_season(self.fit, points=self.rules, seed=self.seed)
-                return season if len(season.fixtures) else None
-        return None
 
-    @cached_property
-    def draws(self) -> Any:
-        """What there is to diagnose, if anything."""
-        if self.given_draws is not None:
-            return self.given_draws
-        if isinstance(self.fit, ThurstonePosterior):
-            sizes = self.fit.idata["posterior"].sizes
-            step = -(-sizes["team"] * sizes["time"] // MOST_DIAGNOSED)
-            return self.fit.idata.isel(time=slice(None, None, -step))
-        if isinstance(self.fit, ThurstoneFit) and self.fit.method == "ghk" and not self.level:
-            times = spaced(self.fit, DRAWN_TIMES)
-            return self.fit.smooth(draws=DRAWS, seed=self.seed, teams=self.leaders, times=times)
-        return None
+def _changes(paths: xr.Dataset) -> bool:
+    return bool((paths["mean"].max("time") - paths["mean"].min("time")).max() > 1e-6)
 
-    @cached_property
-    def diagnosis(self) -> Diagnosis | None:
-        return None if self.draws is None else diagnose(self.draws)
+
+def _is_league(season: Matches) -> bool:
+    """Few enough teams to all meet, of which the usual one plays as often as any, unlike a cup."""
+    counts = appearances(season)
+    even = counts.median() >= min(0.6 * counts.max(), counts.max() - 1)
+    return bool(len(season.played) and len(counts) <= LARGEST_LEAGUE and even)

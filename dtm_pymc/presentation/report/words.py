@@ -1,6 +1,21 @@
-"""Numbers as a sentence would have them."""
+"""Numbers, names and notes as a sentence would have them."""
 
+import re
 from collections.abc import Sequence
+
+import numpy as np
+
+from dtm_pymc.matches import Matches
+from dtm_pymc.matches.columns.headings import words
+
+_NOUNS = {
+    "team": "team|club|hometeam",
+    "player": "player|white|black|wrank|ace|hand",
+    "model": "model|llm|prompt",
+}
+# The folders of a file that a note opens with, and of a path from the root anywhere in it.
+_LEADING = re.compile(r"(?:^|(?<=: ))(?:(?!: ).)*[/\\](?=[^/\\:]*\.\w{1,8}(?: [\[(][^:]*)?: )")
+_ROOTED = re.compile(r"(?<![^\s'\"(])(?:~|[A-Za-z]:)?[/\\](?=\S)(?:[^/\\:]*[/\\])*")
 
 
 def count(number: int, noun: str) -> str:
@@ -19,11 +34,40 @@ def chance(p: float) -> str:
 
 def duration(time: float, clock: str) -> str:
     """A span of the clock's units, which on a clock of dates are weeks."""
-    if clock == "date" and time > 156:
+    if clock == "date" and time > 104:
         return f"{time * 7 / 365.25:,.1f} years"
     unit = "week" if clock == "date" else "round"
     return f"{time:.1f} {unit}s" if time < 2 else count(round(time), unit)
 
 
 def listed(names: Sequence[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def without_folders(note: str) -> str:
+    """A note whose files go by their names alone, since a page is shared and a disk is not."""
+    return _ROOTED.sub("", _LEADING.sub("", note))
+
+
+def noun_for(matches: Matches) -> str:
+    """What one competitor is called, going by the headings of the table that was read."""
+    sides = [matches.columns.get(role, "") for role in ("home", "away", "winner", "loser")]
+    if matches.lineups:
+        return "player"
+    for headings in sides, matches.frame.columns:
+        text = " ".join(word for heading in headings for word in words(str(heading)))
+        for noun, telling in _NOUNS.items():
+            if re.search(rf"\b({telling})\d?\b", text):
+                return noun
+    return "competitor" if matches.frame["neutral"].all() else "team"
+
+
+def extent(matches: Matches, noun: str) -> str:
+    """How many results there are, of how many competitors, and from when."""
+    results = matches.counted
+    total = int(np.sum(results.frame.get("count", len(results))))
+    text = f"{count(total, 'result')} of {count(len(results.teams), noun)}"
+    first, last = results.frame["date"].agg(["min", "max"])
+    if results.frame["date"].count():
+        return f"{text}, {first.day} {first:%B %Y} to {last.day} {last:%B %Y}"
+    return text
