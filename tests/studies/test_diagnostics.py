@@ -179,7 +179,7 @@ def test_a_corrected_chain_is_judged_by_its_own_draws():
 
     x[1, 0, 100:] = x[1, 0, 100]
     verdict = dtm.diagnose(tree(x, importance=weights, sample_stats=stats)).verdict
-    assert "where 100 are needed. Run again with more draws" in verdict
+    assert "are needed. Run again with more draws" in verdict and "at most 1.1" in verdict
 
 
 @pytest.mark.slow
