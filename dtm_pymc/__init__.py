@@ -19,7 +19,7 @@ _HOMES = {
     "models.names": ["model"],
     "models.rates": ["Rates"],
     "models.schedule": ["round_robin"],
-    "models.thurstone": ["Lagged", "Thurstone"],
+    "models.thurstone": ["Lagged", "Thurstone", "custom"],
     "presentation.paper": ["write_reproduction"],
     "presentation.report": ["report"],
     "storage": ["load", "save"],

@@ -92,9 +92,9 @@ class GHK(KernelOp):
             )  # fmt: skip
             checked(problem)
             if tilt:
-                sites = Sites(np.zeros(len(lower)), np.zeros(len(lower)))
+                sites = Sites(np.full(len(lower), np.nan), np.zeros(len(lower)))
                 passes = allocate(problem, True)
-                s = propagate(problem, sites, passes, np.int64(0), TOLERANCE)[1]
+                s = propagate(problem, sites, passes, TOLERANCE)[1]
                 log_w = precise_weights(
                     problem, sites, passes, np.int64(seed), np.int64(draws), np.float64(error)
                 )

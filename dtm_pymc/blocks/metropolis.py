@@ -13,9 +13,10 @@ from rich.progress import TextColumn
 from rich.table import Column
 
 from dtm_pymc.arguments import require_one_of
-from dtm_pymc.blocks.process import AbilityProcessRV, moves
+from dtm_pymc.blocks.process import AbilityProcessRV, Innovations
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.metropolis import Incidence, sweep
+from dtm_pymc.kernels.paths import accumulate
 
 STIFF = 0.99  # a correlation between neighbours above which single sites hardly move
 
@@ -30,7 +31,7 @@ class AbilityMetropolis(BlockedStep):
     Parameters
     ----------
     vars
-        The process.
+        The process. One from `to_pymc` knows its matches, so it needs no other argument.
     home, away, time
         Each match's row, opponent's row and column in the process. Like any other argument,
         they may be `pm.Data`, and then follow `pm.set_data`.
@@ -60,11 +61,11 @@ class AbilityMetropolis(BlockedStep):
         self,
         vars: Any,
         *,
-        home: Any,
-        away: Any,
-        time: Any,
-        lower: Any,
-        upper: Any,
+        home: Any = None,
+        away: Any = None,
+        time: Any = None,
+        lower: Any = None,
+        upper: Any = None,
         noise: Any = 1.0,
         sweeps: int = 10,
         path_moves: bool | None = None,
@@ -84,8 +85,16 @@ class AbilityMetropolis(BlockedStep):
         self.var_names = [self.vars[0].name]
         self.sweeps, self.path_moves, self.rng = sweeps, path_moves, get_random_generator(rng)
 
-        a, q = moves(*process.owner.op.dist_params(process.owner))
-        needed = [pt.as_tensor(x) for x in (a, q, lower, upper, noise, home, away, time)]
+        matches: Any = lower, upper, noise, home, away, time
+        if any(x is None for x in matches):
+            matches = getattr(process.tag, "matches", None)
+        if matches is None:
+            raise InputError(
+                "This step needs home, away, time, lower and upper. A process of to_pymc brings "
+                "its own only if each match reads it once for each side, with one noise for all."
+            )
+        self.non_centred = isinstance(model.rvs_to_transforms[process], Innovations)
+        needed = [pt.as_tensor(x) for x in (*process.owner.op.dist_params(process.owner), *matches)]
         needed = model.replace_rvs_by_values(needed)
         sources = set(ancestors(needed))
         self.inputs = [v for v in model.value_vars if v in sources]
@@ -99,21 +108,25 @@ class AbilityMetropolis(BlockedStep):
     def _conditions(self, point: dict[str, Any]) -> tuple[Any, ...]:
         """The sweep's arguments, at the other variables' values and the data as they now are."""
         shape = point[self.var_names[0]].shape
-        a, q, lower, upper, noise, *schedule = self.function(*(point[v.name] for v in self.inputs))
+        found = self.function(*(point[v.name] for v in self.inputs))
+        a, b, q, lower, upper, noise, *schedule = found
         if not lower.shape == upper.shape == schedule[0].shape:
             raise InputError("lower and upper need one value for each match.")
         schedule.append(shape)
         if not self.schedule or not all(map(np.array_equal, schedule, self.schedule)):
             self.incidence, self.schedule = _incidence(*schedule), [*map(np.copy, schedule)]
-        a, q = (np.array(np.broadcast_to(x, shape), dtype=float, order="C") for x in (a, q))
+        a, b, q = (np.array(np.broadcast_to(x, shape), dtype=float, order="C") for x in (a, b, q))
+        mean = _accumulated(a, b)  # the sweep moves the paths about this
+        lead = mean[schedule[0], schedule[2]] - mean[schedule[1], schedule[2]]
         stiff = shape[1] > 1 and np.median(a[:, 1:], axis=1).max() > STIFF
         path_moves = bool(stiff if self.path_moves is None else self.path_moves)
-        return a, q, lower.astype(float), upper.astype(float), float(noise), path_moves
+        return a, q, mean, lower - lead, upper - lead, float(noise), path_moves
 
     def step(self, point: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, float]]]:
         conditions = self.conditions if self.constant else self._conditions(point)
-        a, q, lower, upper, noise, path_moves = conditions
-        ability = np.array(point[self.var_names[0]], dtype=float, order="C")
+        a, q, mean, lower, upper, noise, path_moves = conditions
+        value = np.array(point[self.var_names[0]], dtype=float, order="C")
+        ability = _accumulated(a, np.sqrt(q) * value) if self.non_centred else value - mean
         sites, site_tries, paths, path_tries = sweep(
             ability, a, q, self.incidence, lower, upper, noise, self.sweeps, path_moves, self.rng
         ).tolist()
@@ -121,7 +134,11 @@ class AbilityMetropolis(BlockedStep):
             "accept": (sites + paths) / max(site_tries + path_tries, 1),
             "path_accept": paths / path_tries if path_tries else np.nan,
         }
-        return {**point, self.var_names[0]: ability}, [stats]
+        if self.non_centred:
+            np.divide(ability - a * np.roll(ability, 1, axis=1), np.sqrt(q), out=value, where=q > 0)
+        else:
+            value = ability + mean
+        return {**point, self.var_names[0]: value}, [stats]
 
     @staticmethod
     def _progressbar_config(n_chains: int = 1) -> tuple[list[Any], dict[str, list[float]]]:
@@ -131,6 +148,10 @@ class AbilityMetropolis(BlockedStep):
     @staticmethod
     def _make_progressbar_update_functions() -> tuple[Any]:
         return (lambda stats: {"accept": stats["accept"]},)
+
+
+def _accumulated(a: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    return accumulate(np.arange(a.size) - 1, a.ravel(), steps.ravel()).reshape(a.shape)
 
 
 def _incidence(home: Any, away: Any, time: Any, shape: tuple[int, int]) -> Incidence:

@@ -8,6 +8,7 @@ import pytensor.tensor as pt
 from pymc.distributions.dist_math import check_parameters
 from pymc.distributions.distribution import Continuous, SymbolicRandomVariable
 from pymc.distributions.shape_utils import implicit_size_from_params, rv_size_is_none
+from pymc.logprob.transforms import Transform
 from pymc.pytensorf import normalize_rng_param
 from pytensor.gradient import grad_undefined
 from pytensor.graph.basic import Apply
@@ -47,45 +48,82 @@ class Accumulate(KernelOp):
         return solve
 
 
-def moves(sigma: Any, gamma: Any, times: Any) -> tuple[Any, Any]:
-    """``a`` and ``q`` in ``x[t] = a x[t - 1] + N(0, q)``, along the last axis."""
-    sigma, gamma, times = map(pt.as_tensor, (sigma, gamma, times))
+def moves(sigma: Any, gamma: Any, times: Any) -> tuple[Any, Any, Any]:
+    """``a``, ``b`` and ``q`` in ``x[t] = a x[t - 1] + b + N(0, q)``, along the last axis."""
+    sigma, gamma, times = (pt.as_tensor(x).astype("float64") for x in (sigma, gamma, times))
     elapsed = times - pt.concatenate([times[..., :1], times[..., :-1]], axis=-1)
     a = gamma[..., None] ** elapsed * (pt.arange(times.shape[-1]) > 0)
-    return a, sigma[..., None] ** 2 * (1 - a**2)
+    q = check_parameters(
+        sigma[..., None] ** 2 * (1 - a**2),
+        sigma >= 0,
+        (gamma >= 0) & (gamma <= 1),
+        elapsed >= 0,
+        msg="sigma >= 0, 0 <= gamma <= 1, and times increase",
+    )
+    return a, pt.zeros_like(a), q
 
 
-def _paths(innovations: Any, sigma: Any, gamma: Any, times: Any) -> Any:
-    a, q = moves(sigma, gamma, times)
-    steps = pt.sqrt(pt.maximum(q, 1e-300)) * innovations
+def _sd(q: Any) -> Any:
+    """The root of ``q``, or 1 where that is 0, so that it can divide and has a gradient."""
+    return pt.sqrt(pt.switch(q > 0, q, 1.0))
+
+
+def _paths(innovations: Any, a: Any, b: Any, q: Any) -> Any:
+    steps = b + (q > 0) * _sd(q) * innovations
     a = pt.broadcast_to(a, steps.shape).ravel()
     return Accumulate()(pt.arange(a.shape[0]) - 1, a, steps.ravel()).reshape(steps.shape)
 
 
+def _surprise(paths: Any, a: Any, b: Any) -> Any:
+    return paths - a * pt.roll(paths, 1, axis=-1) - b
+
+
+class Innovations(Transform):
+    """The non-centred form as a transform: a sampler sees each move's standard normal."""
+
+    name = "innovations"
+    ndim_supp = 1
+
+    def forward(self, value: Any, *inputs: Any) -> Any:
+        a, b, q = inputs[-3:]
+        return _surprise(value, a, b) / _sd(q)
+
+    def backward(self, value: Any, *inputs: Any) -> Any:
+        return _paths(value, *inputs[-3:])
+
+    def log_jac_det(self, value: Any, *inputs: Any) -> Any:
+        """An innovation that moves nothing gets its density here, as the path gives it none."""
+        q = inputs[-1]
+        return pt.switch(q > 0, pt.log(_sd(q)), -0.5 * (value**2 + np.log(2 * np.pi))).sum(axis=-1)
+
+
 class AbilityProcessRV(SymbolicRandomVariable):
     name = "ability_process"
-    extended_signature = "[rng],[size],(),(),(t)->[rng],(t)"
+    extended_signature = "[rng],[size],(t),(t),(t)->[rng],(t)"
     _print_name = ("AbilityProcess", "\\operatorname{AbilityProcess}")
 
     @classmethod
-    def rv_op(cls, sigma: Any, gamma: Any, times: Any, *, size: Any = None, rng: Any = None) -> Any:
-        sigma, gamma, times = (pt.as_tensor(x).astype("float64") for x in (sigma, gamma, times))
+    def rv_op(cls, a: Any, b: Any, q: Any, *, size: Any = None, rng: Any = None) -> Any:
+        a, b, q = (pt.as_tensor(x).astype("float64") for x in (a, b, q))
         rng, size = normalize_rng_param(rng), normalize_size_param(size)
         if rv_size_is_none(size):
-            size = implicit_size_from_params(sigma, gamma, times, ndims_params=cls.ndims_params)
+            size = implicit_size_from_params(a, b, q, ndims_params=cls.ndims_params)
         next_rng, normals = pt.random.normal(
-            size=(*size, times.shape[-1]), rng=rng, return_next_rng=True
+            size=(*size, a.shape[-1]), rng=rng, return_next_rng=True
         )
-        inputs = [rng, size, sigma, gamma, times]
-        return cls(inputs=inputs, outputs=[next_rng, _paths(normals, sigma, gamma, times)])(*inputs)
+        inputs = [rng, size, a, b, q]
+        return cls(inputs=inputs, outputs=[next_rng, _paths(normals, a, b, q)])(*inputs)
 
 
 class AbilityProcess(Continuous):
     """Paths with mean 0 and covariance ``sigma^2 gamma^|t - t'|``, at any increasing ``times``.
 
-    The last dimension is time. The density and forward draws take linear time. This centred form
-    suits `AbilityMetropolis`; for NUTS, use `from_innovations`. At ``gamma = 1`` the density is
-    that of the first value, on constant paths.
+    The last dimension is time. The density and forward draws take linear time. At ``gamma = 1``
+    the density is that of the first value, on constant paths. For NUTS, pass
+    ``default_transform=AbilityProcess.non_centred``; `AbilityMetropolis` takes either form.
+
+    Any other Gaussian Markov path is given by ``steps=(a, b, q)``, for
+    ``x[t] = a[t] x[t - 1] + b[t] + N(0, q[t])`` with ``a[0] = 0``.
 
     Examples
     --------
@@ -94,32 +132,31 @@ class AbilityProcess(Continuous):
 
     rv_type = AbilityProcessRV
     rv_op = AbilityProcessRV.rv_op
+    non_centred = Innovations()
 
     @classmethod
-    def dist(cls, sigma: Any, gamma: Any, times: Any, **kwargs: Any) -> Any:
-        return super().dist([sigma, gamma, times], **kwargs)
+    def dist(
+        cls,
+        sigma: Any = None,
+        gamma: Any = None,
+        times: Any = None,
+        steps: Any = None,
+        **kwargs: Any,
+    ) -> Any:
+        return super().dist([*(steps or moves(sigma, gamma, times))], **kwargs)
 
     @staticmethod
     def from_innovations(innovations: Any, sigma: Any, gamma: Any, times: Any) -> Any:
         """The non-centred form: paths as a function of standard normals of the same shape."""
-        return _paths(innovations, sigma, gamma, times)
+        return _paths(innovations, *moves(sigma, gamma, times))
 
-    def support_point(rv: Any, *_: Any) -> Any:
-        return pt.zeros_like(rv)
+    def support_point(rv: Any, *inputs: Any) -> Any:
+        return _paths(pt.zeros_like(rv), *inputs[-3:])
 
-    def logp(value: Any, sigma: Any, gamma: Any, times: Any) -> Any:
-        a, q = moves(sigma, gamma, times)
-        surprise = value - a * pt.roll(value, 1, axis=-1)
-        safe = pt.switch(q > 0, q, 1.0)
-        terms = pt.switch(
+    def logp(value: Any, a: Any, b: Any, q: Any) -> Any:
+        surprise = _surprise(value, a, b)
+        return pt.switch(
             q > 0,
-            -0.5 * (surprise**2 / safe + pt.log(2 * np.pi * safe)),
-            pt.switch(pt.eq(surprise, 0), 0.0, -np.inf),
-        )
-        return check_parameters(
-            terms.sum(axis=-1),
-            sigma >= 0,
-            (gamma >= 0) & (gamma <= 1),
-            times[..., 1:] >= times[..., :-1],
-            msg="sigma >= 0, 0 <= gamma <= 1, and times increase",
-        )
+            -0.5 * ((surprise / _sd(q)) ** 2 + np.log(2 * np.pi)) - pt.log(_sd(q)),
+            pt.switch(pt.abs(surprise) < 1e-12, 0.0, -np.inf),
+        ).sum(axis=-1)

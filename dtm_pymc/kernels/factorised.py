@@ -29,10 +29,10 @@ def _absorb(tau: float, nu: float, mean: float, var: float) -> tuple[float, floa
 
 
 @kernel
-def sweep(problem: Problem, sites: Sites, messages: Messages, step: int, known: int) -> float:
-    """Pass forwards (``step = 1``) or backwards (-1), refreshing the sites from row ``known`` on.
+def sweep(problem: Problem, sites: Sites, messages: Messages, step: int, refresh: bool) -> float:
+    """Pass forwards (``step = 1``) or backwards (-1), making the sites that are NaN.
 
-    Returns the largest change in a site.
+    With ``refresh`` it renews them all. Returns the largest change in a site.
     """
     start, slot, lower, upper, noise, weight, a, b, q = problem
     tau, nu = sites
@@ -50,12 +50,12 @@ def sweep(problem: Problem, sites: Sites, messages: Messages, step: int, known: 
             mean, var = _absorb(later_tau[j], later_nu[j], x[j], P[j])
             f, S = f + weight[j] * mean, S + weight[j] ** 2 * var
 
-        if k >= known:
+        if refresh or (start[k] < start[k + 1] and np.isnan(tau[start[k]])):
             _, slope, curvature, _, _ = observe(lower[k], upper[k], f, S)
             for j in range(start[k], start[k + 1]):
                 mean, var = _absorb(later_tau[j], later_nu[j], x[j], P[j])
                 new = match_site(weight[j] * slope, weight[j] ** 2 * curvature, mean, var)
-                change = max(change, abs(new[0] - tau[j]), abs(new[1] - nu[j]))
+                change = max(change, abs(new[0] - tau[j]), abs(new[1] - nu[j])) if refresh else 0.0
                 tau[j], nu[j] = new
 
         for j in range(start[k], start[k + 1]):
@@ -97,3 +97,15 @@ def evidence(problem: Problem, sites: Sites, messages: Messages) -> tuple[float,
                 a[j], b[j], q[j], x[j] + P[j] * r, r, N, N * P[j]
             )
     return value, score, pointwise
+
+
+@kernel
+def predictive(problem: Problem, messages: Messages) -> tuple[Floats, Floats]:
+    """Each signal's mean and variance given the earlier rows, after a forward sweep."""
+    start, weight = problem.start, problem.weight
+    mean, var = np.zeros(len(start) - 1), np.zeros(len(start) - 1)
+    for k in range(len(mean)):
+        for j in range(start[k], start[k + 1]):
+            mean[k] += weight[j] * messages.x[j]
+            var[k] += weight[j] ** 2 * messages.P[j]
+    return mean, var

@@ -201,6 +201,6 @@ def plain_weights(problem: Problem, seed: int, draws: int) -> Floats:
     """Log weights without look-ahead."""
     m = len(problem.lower)
     sites, passes = Sites(np.zeros(m), np.zeros(m)), allocate(problem, False)
-    forward(problem, sites, passes, m)
+    forward(problem, sites, passes)
     backward(problem, sites, passes, zero_score(problem))
     return simulate(problem, sites, passes, seed, np.arange(draws), np.empty((0, 0)))

@@ -82,8 +82,8 @@ def add_symmetric(matrix: Floats, i: int, scale: float, vector: Floats) -> None:
 
 
 @kernel
-def forward(problem: Problem, sites: Sites, passes: Passes, known: int) -> None:
-    """Filter. Rows from ``known`` on get their sites here, from the earlier rows alone."""
+def forward(problem: Problem, sites: Sites, passes: Passes) -> None:
+    """Filter. A row whose site is NaN gets one here, from the earlier rows alone."""
     start, slot, lower, upper, noise, weight, a, b, q = problem
     tau, nu = sites
     d = passes.v.shape[1]
@@ -107,7 +107,7 @@ def forward(problem: Problem, sites: Sites, passes: Passes, known: int) -> None:
             s += weight[j] * v[slot[j]]
         passes.f[k], passes.s[k] = f, s
 
-        if k >= known:
+        if np.isnan(tau[k]):
             _, slope, curvature, _, _ = observe(lower[k], upper[k], f, s + noise[k])
             tau[k], nu[k] = match_site(slope, curvature, f, s)
         g, e = tau[k] / (1 + tau[k] * s), (nu[k] - tau[k] * f) / (1 + tau[k] * s)
@@ -189,11 +189,11 @@ def next_damping(damping: float, change: float, previous: float) -> float:
 
 @kernel
 def propagate(
-    problem: Problem, sites: Sites, passes: Passes, known: int, tolerance: float
+    problem: Problem, sites: Sites, passes: Passes, tolerance: float
 ) -> tuple[float, Score, Floats]:
     """Run EP until no site would move by ``tolerance``, updating ``sites`` and ``passes`` in place.
 
-    The first ``known`` sites are a warm start. Returns EP's log-likelihood, its score, and each
+    Sites that are not NaN are a warm start. Returns EP's log-likelihood, its score, and each
     row's log probability given all the others.
     """
     tau, nu = sites
@@ -201,7 +201,7 @@ def propagate(
     score, pointwise, step = zero_score(problem), np.zeros(m), np.zeros((2, m))
     damping, previous = 1.0, np.inf
     for sweep in range(MAX_SWEEPS):
-        forward(problem, sites, passes, known if sweep == 0 else m)
+        forward(problem, sites, passes)
         backward(problem, sites, passes, score)
         change = 0.0
         for k in range(m):

@@ -166,3 +166,14 @@ def match_site(slope: float, curvature: float, mean: float, var: float) -> tuple
     """The site that moves ``N(mean, var)`` as an observation with these derivatives does."""
     scale = 1 / (1 - curvature * var)
     return curvature * scale, (slope + curvature * mean) * scale
+
+
+@kernel
+def observe_each(lower: Floats, upper: Floats, mean: Floats, var: Floats) -> Floats:
+    """The five answers of `observe` for every row, shaped (5, rows)."""
+    out = np.empty((5, len(lower)))
+    for k in range(len(lower)):
+        out[0, k], out[1, k], out[2, k], out[3, k], out[4, k] = observe(
+            lower[k], upper[k], mean[k], var[k]
+        )
+    return out

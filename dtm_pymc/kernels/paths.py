@@ -74,3 +74,36 @@ def respond(problem: Problem, tau: Floats, passes: Passes, nu: Floats) -> Floats
             for j in range(start[k], start[k + 1]):
                 r[slot[j]] = a[j] * (r[slot[j]] + weight[j] * (e[k] - tau[k] * h[k] * vr))
     return signal
+
+
+@kernel
+def continued(problem: Problem, rows: Ints, begun: Ints, x: Floats, normals: Floats) -> Floats:
+    """Draws of the signals of ``rows``, shaped (rows, draws), on paths that go on from ``x``.
+
+    ``begun`` numbers each term's path among the rows of ``x``, which holds the draws of that
+    path's first reading here and is overwritten. Later random moves use up ``normals`` in turn.
+    """
+    start, _, _, _, _, weight, a, b, q = problem
+    signal, started, used = np.zeros((len(rows), x.shape[1])), np.zeros(len(x), np.bool_), 0
+    for n in range(len(rows)):
+        for j in range(start[rows[n]], start[rows[n] + 1]):
+            i, sd = begun[j], np.sqrt(q[j])
+            for draw in range(x.shape[1]):
+                if started[i]:
+                    x[i, draw] = a[j] * x[i, draw] + b[j]
+                    x[i, draw] += sd * normals[used, draw] if sd > 0 else 0.0
+                signal[n, draw] += weight[j] * x[i, draw]
+            used += started[i] and sd > 0
+            started[i] = True
+    return signal
+
+
+@kernel
+def quadratic_forms(start: Ints, column: Ints, entry: Floats, matrix: Floats) -> Floats:
+    """``x' matrix x`` for each row ``x`` of a sparse matrix in compressed form."""
+    forms = np.zeros(len(start) - 1)
+    for k in range(len(forms)):
+        for i in range(start[k], start[k + 1]):
+            for j in range(start[k], start[k + 1]):
+                forms[k] += entry[i] * entry[j] * matrix[column[i], column[j]]
+    return forms

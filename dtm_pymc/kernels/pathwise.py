@@ -127,7 +127,7 @@ def plain_weights_and_score(problem: Problem, seed: int, draws: int) -> tuple[Fl
     passes = allocate(problem, True)
     for k in range(m):
         exact.tau[k] = 1 / problem.noise[k]
-    forward(problem, exact, passes, m)
+    forward(problem, exact, passes)
     for first in range(0, draws, BLOCK):
         size = min(BLOCK, draws - first)
         read, tape = _replay(problem, passes, seed, first, size)

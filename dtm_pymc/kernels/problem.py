@@ -47,7 +47,7 @@ class Sites(NamedTuple):
     """Gaussian factors ``exp(-tau s^2 / 2 + nu s)`` that stand in for observations of ``s``.
 
     They are put on the signal rather than on ``z``, so ``tau`` never exceeds ``1 / noise``, and an
-    exact observation is simply the limit of a narrow interval.
+    exact observation is simply the limit of a narrow interval. A ``tau`` of NaN is yet to be made.
     """
 
     tau: Floats

@@ -10,7 +10,15 @@ if TYPE_CHECKING:
     from dtm_pymc.models.base import Model
 
 _PAPER = {"home_drift": False, "eras": False}
-_FOOTBALL = {"outcome": "margin", "draws": True, "newcomers": True}
+_FOOTBALL = {"outcome": "goals", "draws": True, "newcomers": True, "learned_priors": True}
+_TENNIS = {
+    "outcome": "games",
+    "time_scales": 2,
+    "newcomers": True,
+    "context": "surface",
+    "scale": "best_of",
+    "where_present": True,
+}
 _SHOTS = {
     "measurements": ("shots", "shots_on_target"),
     "measurement_bias": "shared",
@@ -32,6 +40,12 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
         "Thurstone",
         _FOOTBALL | {"measurements": "odds", "time_scales": 2},
     ),
+    "points": (
+        "thurstone",
+        "Thurstone",
+        {"outcome": "points", "season_break": True, "newcomers": True},
+    ),
+    "tennis": ("thurstone", "Thurstone", _TENNIS),
     "mrf": ("mrf", "MarkovField", {}),
     "mrf-extended": ("mrf", "MarkovField", _EXTENDED),
     "elo": ("elo", "Elo", {}),

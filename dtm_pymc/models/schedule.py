@@ -12,7 +12,6 @@ from scipy.sparse.csgraph import connected_components
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, read_matches
-from dtm_pymc.matches.cells import positions
 
 USUAL_CELLS, USUAL_NUMBERS = 2_000_000, 100_000_000  # by default, times are thinned to these
 MAX_CELLS, MAX_NUMBERS = 20_000_000, 250_000_000  # teams x times; and that times the draws
@@ -35,26 +34,39 @@ def season_at(matches: Matches, times: np.ndarray | float) -> np.ndarray:
     return first + held[np.maximum(np.searchsorted(openings[held], times, side="right") - 1, 0)]
 
 
+def _plays(matches: Matches) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The seasons; whether each team has a match in each; and how many rows each has."""
+    season = matches.frame["season"].to_numpy()
+    first, rows = season.min(), np.bincount(season - season.min())
+    plays = np.zeros((len(matches.teams), len(rows)), dtype=bool)
+    for side in "home", "away":
+        row, team, _ = matches.members(side)
+        plays[team, season[row] - first] = True
+    return first + np.arange(len(rows)), plays, rows
+
+
 def active_teams(matches: Matches, time: float) -> list[str]:
     """The teams of the season under way at ``time``.
 
     While teams have plainly yet to appear, as on an opening day, last season's count too.
     """
-    frame, season = matches.frame, season_at(matches, time)
-    rows = [frame.loc[frame["season"] == s, ["home", "away"]] for s in (season, season - 1)]
-    now, before = ({*sides["home"].unique(), *sides["away"].unique()} for sides in rows)
-    opening = len(now) < len(before) and len(rows[0]) < len(now)
-    return sorted(now | before if opening or len(now) < 0.8 * len(before) else now)
+    seasons, plays, rows = _plays(matches)
+    season = int(season_at(matches, time) - seasons[0])
+    now, before = plays[:, season], plays[:, season - 1] & (season > 0)
+    opening = now.sum() < before.sum() and rows[season] < now.sum()
+    active = now | before if opening or now.sum() < 0.8 * before.sum() else now
+    return [matches.teams[i] for i in np.flatnonzero(active)]
 
 
 def presence(matches: Matches, times: np.ndarray) -> np.ndarray:
     """Whether each team has a match in the season under way at each time."""
-    frame, teams = matches.frame, pd.Index(matches.teams)
-    seasons, season = np.unique(frame["season"], return_inverse=True)
-    plays = np.zeros((len(teams), len(seasons)), dtype=bool)
-    for side in "home", "away":
-        plays[positions(frame[side], teams), season] = True
-    return plays[:, np.searchsorted(seasons, season_at(matches, times))]
+    seasons, plays, _ = _plays(matches)
+    return plays[:, season_at(matches, times) - seasons[0]]
+
+
+def _results(matches: Matches) -> pd.DataFrame:
+    """The time and season of each result, in any order."""
+    return matches.frame.loc[matches.frame["outcome"].notna(), ["time", "season"]]
 
 
 def check_teams(matches: Matches, teams: Sequence[str], advice: str = "") -> None:
@@ -88,7 +100,7 @@ def grid_of(
     check_teams(matches, teams)
     if times is None:
         most = min(USUAL_CELLS, USUAL_NUMBERS // draws) // max(1, len(teams))
-        times = _thinned(matches.played.frame["time"].unique(), most)
+        times = _thinned(np.sort(_results(matches)["time"].unique()), most)
     else:
         times = np.array([matches.time_of(when) for when in np.atleast_1d(times)])
     if not (len(teams) and len(times)):
@@ -97,13 +109,20 @@ def grid_of(
     return teams, times
 
 
-def ranked(matches: Matches, at: Any, average: bool) -> tuple[list[str], np.ndarray]:
-    """Whom a ranking covers, and the times over which it averages."""
-    time, season = (matches.played.frame[name].to_numpy() for name in ("time", "season"))
-    now = time[-1] if at is None else matches.time_of(at)
-    teams = active_teams(matches, now)
-    so_far = average & (season == season_at(matches, now)) & (time < now)
-    return teams, _thinned(np.append(np.unique(time[so_far]), now), 200_000 // len(teams))
+def ranked(
+    matches: Matches, at: Any, average: bool, teams: Sequence[str] | None = None
+) -> tuple[list[str], np.ndarray]:
+    """Whom a ranking covers, and the times over which it averages. ``teams`` may be "all"."""
+    time, season = (column.to_numpy() for _, column in _results(matches).items())
+    now = time.max() if at is None else matches.time_of(at)
+    if teams is None:
+        chosen = active_teams(matches, now)
+    elif isinstance(teams, str) and teams == "all":
+        chosen = matches.counted.teams
+    else:
+        chosen = sorted(set(grid_of(matches, teams, None)[0]))
+    so_far = time[(season == season_at(matches, now)) & (time < now)] if average else []
+    return chosen, _thinned(np.append(np.unique(so_far), now), 200_000 // len(chosen))
 
 
 def ranking_table(teams: Sequence[str], ability: np.ndarray, qse: Any) -> pd.DataFrame:
@@ -153,9 +172,3 @@ def group_notes(teams: list[str], home: np.ndarray, away: np.ndarray) -> tuple[s
         for g in groups[:10]
     )
     return (f"{len(groups)} {_APART}: {listed}.",)
-
-
-def regrouped(notes: tuple[str, ...], matches: Matches) -> tuple[str, ...]:
-    """An earlier fit's notes, with the one on groups brought up to ``matches``."""
-    home, away = (positions(matches.played.frame[side], matches.teams) for side in ("home", "away"))
-    return *(note for note in notes if _APART not in note), *group_notes(matches.teams, home, away)

@@ -11,7 +11,7 @@ from dtm_pymc.kernels.problem import Sites, assign_slots
 def run_ep(problem):
     sites = Sites(*np.zeros((2, len(problem.lower))))
     passes = joint.allocate(problem, True)
-    value, score, pointwise = joint.propagate(problem, sites, passes, 0, 1e-11)
+    value, score, pointwise = joint.propagate(problem, sites, passes, 1e-11)
     return value, score, passes, pointwise, sites
 
 
@@ -24,7 +24,7 @@ def run_factorised(problem):
     sites = Sites(*np.zeros((2, len(problem.slot))))
     messages = factorised.Messages(*np.zeros((4, len(problem.slot))))
     for step in [1, -1] * 60:
-        factorised.sweep(problem, sites, messages, step, 0)
+        factorised.sweep(problem, sites, messages, step, True)
     return factorised.evidence(problem, sites, messages)
 
 
@@ -66,7 +66,7 @@ def test_tilting_is_unbiased_for_any_sites():
     rng = np.random.default_rng(0)
     sites = Sites(rng.uniform(0, 0.4, 10), rng.normal(0, 0.3, 10))
     passes = joint.allocate(problem, True)
-    joint.forward(problem, sites, passes, 10)
+    joint.forward(problem, sites, passes)
     joint.backward(problem, sites, passes, run_ep(problem)[1])
     log_w = ghk.simulate(problem, sites, passes, 0, np.arange(100000), np.empty((0, 0)))
     value, se, _ = ghk.average(log_w)

@@ -53,7 +53,7 @@ def reproduce(
         for name in published.ESTIMATES.index.unique("model")
     }
     fit = fits["dynamic"]
-    static, dynamic = fits["static"].ranking(), fit.ranking(average=True)
+    static, dynamic = fits["static"].ranking(), fit.ranking(average=True, plug_in=True)
     forecasts, brier = tables.forecasts(fit.model, matches, seed)
     sampler, verdict = run_sampler(fit, draws, seed)
     return Reproduction(

@@ -20,7 +20,7 @@ def run_sampler(fit: ThurstoneFit, draws: int, seed: int) -> tuple[pd.DataFrame,
     settled = heidelberger_welch(means, alpha=LEVEL)
     columns = {
         "mean_sampled": means[0].mean(axis=0),
-        "mean_computed": fit.ranking(average=True)["ability"][LEAGUE.index],
+        "mean_computed": fit.ranking(average=True, plug_in=True)["ability"][LEAGUE.index],
         "geweke_z": geweke(means)[0],
         "hw_stationary": settled.stationary[0],
         "hw_p_value": settled.p_value[0],

@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 from scipy.stats import kstest
 
 import dtm_pymc as dtm
-from dtm_pymc.models.thurstone.parameters import Parameter, Space
+from dtm_pymc.models.thurstone.declaration.parameters import Parameter, Space
 
 NAMES = ["home", "draw_margin", "sigma", "gamma"]
 TRUTH = {"home": 0.3, "draw": 0.4, "sigma": 0.7, "gamma": 0.9}

@@ -160,8 +160,9 @@ def test_one_match_is_enough():
 @pytest.mark.parametrize("tilt", [True, False])
 @pytest.mark.parametrize("parameters", [{"home": 40, "draw": 0.4}, {"home": -40, "draw": 1e-6}])
 def test_extreme_parameters_keep_value_and_gradient_finite(bundesliga, parameters, tilt):
-    from dtm_pymc.models.thurstone.engines import ENGINES
     from dtm_pymc.models.thurstone.likelihood import Approximate, Simulated
+
+    from dtm_pymc.models.thurstone.engines import ENGINES
 
     design = dtm.Thurstone().history(bundesliga).design
     space = design.structure.space

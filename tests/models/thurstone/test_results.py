@@ -4,7 +4,7 @@ import pytest
 
 import dtm_pymc as dtm
 from dtm_pymc.models.base import PROBABILITIES
-from dtm_pymc.models.thurstone.quasi import quasi_variances, worst_errors
+from dtm_pymc.models.thurstone.predict.quasi import quasi_variances, worst_errors
 
 
 @pytest.fixture(scope="module")

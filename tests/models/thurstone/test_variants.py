@@ -203,7 +203,7 @@ def test_a_shared_bias_matches_a_dense_covariance():
 
 
 def test_lagged_covariates_look_only_backwards():
-    from dtm_pymc.models.thurstone.columns import covariate
+    from dtm_pymc.models.thurstone.declaration.columns import covariate
 
     rows = [(1, "A", "B", 3, 1), (2, "B", "C", 0, 2), (3, "A", "B", 5, 0), (4, "A", "C", 9, 9)]
     names = ["round", "home", "away", "home_score", "away_score"]
@@ -256,7 +256,7 @@ def test_latent_pymc_model_has_a_gradient(case):
     "headings", ["home_odds draw_odds away_odds", "HomeOdds DrawOdds AwayOdds"]
 )
 def test_odds_are_read_as_prices_whatever_their_headings(headings):
-    from dtm_pymc.models.thurstone.columns import measurement
+    from dtm_pymc.models.thurstone.declaration.columns import measurement
 
     names = ["home", "away", "score", *headings.split()]
     frame = dtm.read_matches(pd.DataFrame([("A", "B", "1-0", 1.9, 3.8, 3.8)], columns=names)).frame

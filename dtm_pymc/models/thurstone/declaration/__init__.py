@@ -1,0 +1,1 @@
+"""What a model is: parameters, processes, a linear predictor and outcomes."""

@@ -1,0 +1,60 @@
+"""The ways to solve a design, and the choice among them."""
+
+import numpy as np
+
+from dtm_pymc.arguments import require_one_of
+from dtm_pymc.errors import InputError
+from dtm_pymc.models.thurstone.design.design import Design
+from dtm_pymc.models.thurstone.engines.base import Engine
+from dtm_pymc.models.thurstone.engines.factorised import Factorised
+from dtm_pymc.models.thurstone.engines.independent import Independent, Logistic
+from dtm_pymc.models.thurstone.engines.joint import Blocked, Joint
+from dtm_pymc.models.thurstone.engines.pooled import Pooled
+
+ENGINES: dict[str, type[Engine]] = {
+    engine.__name__: engine
+    for engine in (Joint, Blocked, Factorised, Pooled, Independent, Logistic)
+}
+METHODS = ("auto", "ghk", "factorised")
+MAX_JOINT_NUMBERS = 250_000_000  # 2 GB of covariance columns
+MAX_POOLED = 2500  # paths
+
+
+def _work(design: Design) -> float:
+    """The operations in a Kalman pass over every match."""
+    return float(design.count.sum()) * design.size**2
+
+
+def choose(design: Design, method: str) -> type[Engine]:
+    """GHK while a pass over the joint state is quick, unless ``method`` says otherwise."""
+    require_one_of("method", method, METHODS)
+    m, d, work = design.declaration, design.size, _work(design)
+    if not d:
+        return Logistic if m.result.outcome.link == "logit" else Independent
+    numbers = (len(design.slot) + 3 * design.length) * design.count.mean() * d + 3 * d * d
+    fits, measured = numbers <= MAX_JOINT_NUMBERS, len(m.observations) > 1
+    if method == "ghk":
+        if not fits:
+            raise InputError(
+                f"GHK cannot hold {design.count.sum():,.0f} observations of {d:,} concurrent "
+                'abilities in 2 GB; use method="factorised".'
+            )
+        return Joint
+    if method == "factorised":
+        return Blocked if measured and fits and work <= 1e10 else Factorised
+    one_row = not measured and m.result.outcome.width == 1
+    untimed = one_row and not np.ptp(design.when.time) and design.path.max() < MAX_POOLED
+    if untimed and work > 1e7:
+        return Pooled
+    # Measurements tie teams together, so that factorising them costs the most.
+    return (
+        Joint if fits and work <= (1e10 if measured else 1e9 if d <= 128 else 1e8) else Factorised
+    )
+
+
+def scout(engine: Engine) -> Engine:
+    """A much quicker engine whose likelihood has nearly the same shape; or else this one."""
+    design = engine.design
+    quicker = _work(design) > max(1500 * len(design.slot), 3e7)
+    alike = len(design.declaration.observations) == 1
+    return Factorised(design) if engine.simulates and quicker and alike else engine

@@ -1,0 +1,102 @@
+"""What every way of solving a `Problem` offers."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple, Protocol
+
+import numpy as np
+from scipy.sparse import sparray
+
+from dtm_pymc.kernels.jit import Floats, Ints
+from dtm_pymc.kernels.joint import Passes
+from dtm_pymc.kernels.problem import Problem, Score, Sites
+from dtm_pymc.models.thurstone.design.design import Design
+
+
+class Solution(NamedTuple):
+    """EP at convergence."""
+
+    value: float
+    score: Score
+    sites: Sites
+    passes: Passes | None = None  # where GHK can go on from them
+
+
+class Gaussian(Protocol):
+    """The signals' distribution when sites stand in for the observations."""
+
+    def moments(self) -> tuple[Floats, Floats]:
+        """Each row's mean and variance."""
+
+    def spread(self, sums: sparray) -> Floats:
+        """The covariance of sums of rows that read different teams.
+
+        If teams are independent, it is just the variances.
+        """
+
+    def draws(self, count: int, rng: np.random.Generator, nu: Floats | None = None) -> Floats:
+        """Shaped (count, rows). ``nu`` gives each draw sites of its own."""
+
+    def left_out(self, edges: Ints) -> tuple[Floats, Floats]:
+        """As `kernels.groups.leave_out`."""
+
+
+class Engine(ABC):
+    """A way to solve the problems of one design."""
+
+    name: ClassVar[str]
+    simulates: ClassVar[bool] = False  # whether GHK has the last word
+    counts: ClassVar[bool] = False  # whether a row may stand for many equal ones
+    separates: ClassVar[bool] = False  # whether it takes paths as independent
+    note: ClassVar[str] = ""  # for the reader of a fit
+    step: ClassVar[float] = 1e-3  # for differences of the score
+    precision: ClassVar[float] = 0.003  # how near the maximum to get, in standard errors
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+
+    def places(self, rows: Ints) -> Ints:
+        """Where the sites of some rows are."""
+        return rows
+
+    def blank(self) -> Sites:
+        """Sites that are yet to be made for the observations, and flat for the probes."""
+        tau = np.zeros(len(self.places(np.arange(self.design.length))))
+        for batch, rows in zip(self.design.batches, self.design.places, strict=True):
+            if batch.seen:
+                tau[self.places(rows)] = np.nan
+        return Sites(tau, np.zeros(len(tau)))
+
+    def kept(self, sites: Sites) -> Sites:
+        """The first batch's sites in the order of its rows, which no probe disturbs."""
+        places = self.places(self.design.places[0])
+        return Sites(sites.tau[places], sites.nu[..., places])
+
+    def placed(self, kept: Sites) -> Sites:
+        """The inverse of `kept`. The history may have grown since."""
+        tau, _ = self.blank()
+        places = self.places(self.design.places[0])[: len(kept.tau)]
+        nu = np.zeros((*kept.nu.shape[:-1], len(tau)))
+        tau[places], nu[..., places] = kept.tau[: len(places)], kept.nu[..., : len(places)]
+        return Sites(tau, nu)
+
+    def spaced(self, sites: Sites, rows: Ints, length: int) -> Sites:
+        """``sites`` when their rows are these among ``length``, and the terms are as they were."""
+        longer = Sites(np.zeros(length), np.zeros(length))
+        longer.tau[rows], longer.nu[rows] = sites
+        return longer
+
+    @abstractmethod
+    def solve(self, problem: Problem, start: Sites, tolerance: float, scored: bool) -> Solution:
+        """Run EP from ``start``, which is not changed. The score is whole only if ``scored``."""
+
+    @abstractmethod
+    def filter(self, problem: Problem, sites: Sites) -> tuple[Floats, Floats]:
+        """Each signal's mean and variance given the earlier rows."""
+
+    @abstractmethod
+    def gaussian(self, problem: Problem, sites: Sites) -> Gaussian:
+        """The signals given all of ``sites``."""
+
+
+def copied(sites: Sites) -> Sites:
+    return Sites(sites.tau.copy(), sites.nu.copy())

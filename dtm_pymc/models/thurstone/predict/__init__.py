@@ -1,0 +1,1 @@
+"""Answers: rankings, paths, forecasts and simulations, all from probes."""

@@ -1,0 +1,206 @@
+"""What is believed about probes, given the matches, at one value of the parameters."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array, sparray
+
+from dtm_pymc.kernels import paths
+from dtm_pymc.kernels.jit import Floats, Ints
+from dtm_pymc.kernels.problem import Problem, Sites
+from dtm_pymc.models.thurstone.declaration.outcomes import Normal
+from dtm_pymc.models.thurstone.declaration.parts import Observation, at
+from dtm_pymc.models.thurstone.engines import Engine
+from dtm_pymc.models.thurstone.engines.base import Gaussian
+
+MAX_COMPARED = 2000  # teams in a table of all pairs
+
+
+class Component(NamedTuple):
+    """Parameter values with EP's sites for the matches. Every result is a mixture of these.
+
+    Abilities are linear in some parameters, whose uncertainty one component can therefore carry:
+    by their ``covariance`` if nothing is latent, or else by a component ``nudged`` one standard
+    deviation along each of their independent directions.
+    """
+
+    theta: Floats
+    sites: Sites
+    weight: float = 1.0
+    covariance: Floats | None = None
+    nudged: tuple["Component", ...] = ()
+
+
+def normal_draws(mean: Floats, covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Multivariate normal draws that allow for a singular covariance."""
+    if not len(mean):
+        return np.zeros((count, 0))
+    return rng.multivariate_normal(mean, covariance, count, method="eigh", check_valid="ignore")
+
+
+class Beliefs:
+    """The distribution of every row's expected ``z``: its signal plus its fixed effects."""
+
+    def __init__(self, engine: Engine, component: Component) -> None:
+        self.engine, self.design, self.component = engine, engine.design, component
+        self.values = self.design.values(component.theta)
+        self.problem, self.shift = self.design.problem(self.values), self.design.shift(self.values)
+        self.sites = engine.placed(component.sites)
+
+    @cached_property
+    def gaussian(self) -> Gaussian:
+        return self.engine.gaussian(self.problem, self.sites)
+
+    def _filtered(self, afresh: bool = False) -> tuple[Floats, Floats]:
+        mean, var = self.engine.filter(self.problem, self.engine.blank() if afresh else self.sites)
+        return mean + self.shift, var
+
+    def _smoothed(self) -> tuple[Floats, Floats]:
+        mean, var = self.gaussian.moments()
+        return mean + self.shift, var
+
+    def _through_parameters(
+        self, rows: Ints, mean: Floats, ask: Callable[["Beliefs"], tuple[Floats, Floats]]
+    ) -> tuple[csr_array, Floats]:
+        """``J`` and ``C`` such that the parameters add ``J C J'`` to the rows' covariance."""
+        if (covariance := self.component.covariance) is not None:
+            return self.design.offsets()[
+                rows
+            ] @ self.design.declaration.mapping.jacobian, covariance
+        moves = [ask(Beliefs(self.engine, c))[0][rows] - mean for c in self.component.nudged]
+        return csr_array(np.reshape(moves, (len(moves), len(rows))).T), np.eye(len(moves))
+
+    @property
+    def _is_exact(self) -> bool:
+        return self.component.covariance is None and not self.component.nudged
+
+    def _moments(self, rows: Ints, ask: Callable[["Beliefs"], tuple[Floats, Floats]]) -> Floats:
+        mean, var = (x[rows] for x in ask(self))
+        if not self._is_exact:
+            J, C = self._through_parameters(rows, mean, ask)
+            indices = J.indptr.astype(np.int64), J.indices.astype(np.int64)
+            var = var + paths.quadratic_forms(*indices, J.data, np.ascontiguousarray(C))
+        return np.array([mean, var])
+
+    def filtered(self, rows: Ints, *, afresh: bool = False) -> Floats:
+        """Means and variances given the earlier rows.
+
+        Sites have seen the later matches too; ``afresh`` makes new ones that have not.
+        """
+        return self._moments(rows, lambda beliefs: beliefs._filtered(afresh))
+
+    def smoothed(self, rows: Ints) -> Floats:
+        """Means and variances given all the matches."""
+        return self._moments(rows, Beliefs._smoothed)
+
+    def means(self, rows: Ints) -> Floats:
+        return self._smoothed()[0][rows]
+
+    def spread(self, rows: Ints, sums: sparray) -> Floats:
+        """The covariance of ``sums`` of ``rows``; or the variances, if they are independent."""
+        picked = sums @ eye_array(self.design.length, format="csr")[rows]
+        spread = self.gaussian.spread(picked) if self.design.size else np.zeros(sums.shape[0])
+        if self._is_exact:
+            return spread
+        J, C = self._through_parameters(rows, self.means(rows), Beliefs._smoothed)
+        J = sums @ J
+        if spread.ndim == 1 and len(spread) > MAX_COMPARED:
+            return spread + (J * (J @ C)).sum(axis=1)
+        return (np.diag(spread) if spread.ndim == 1 else spread) + J @ (J @ C).T
+
+    def parameter_noise(self, rows: Ints, count: int, rng: np.random.Generator) -> Floats | float:
+        """Draws of what the parameters' uncertainty adds to some rows."""
+        if self._is_exact:
+            return 0.0
+        J, C = self._through_parameters(rows, self.means(rows), Beliefs._smoothed)
+        return (J @ normal_draws(np.zeros(len(C)), C, count, rng).T).T
+
+    def futures(self, rows: Ints, count: int, rng: np.random.Generator) -> Floats:
+        """Joint draws of probes that come after all results, shaped (count, rows).
+
+        Only where the paths stand at their first such reading depends on the results. From there
+        they move as the prior says.
+        """
+        design, problem, order = self.design, self.problem, np.argsort(rows)
+        terms = design.terms_of(rows[order])
+        _, first, begun = np.unique(design.path[terms], return_index=True, return_inverse=True)
+        x = self._states(terms, terms[first], count, rng)
+        numbered = np.zeros(len(design.path), dtype=np.int64)
+        numbered[terms] = begun
+        moves = np.count_nonzero(np.delete(problem.q[terms], first))
+        signal = paths.continued(
+            problem, rows[order], numbered, x, rng.standard_normal((moves, count))
+        )
+        return (
+            signal[np.argsort(order)].T + self.shift[rows] + self.parameter_noise(rows, count, rng)
+        )
+
+    def _states(self, terms: Ints, wanted: Ints, count: int, rng: np.random.Generator) -> Floats:
+        """Draws of the coordinates that some probes' terms read, shaped (wanted, count)."""
+        if not len(wanted):
+            return np.zeros((0, count))
+        old, weight = self.problem, self.problem.weight.copy()
+        # Each of those terms gets a row to itself. The rows that they leave read nothing.
+        row = np.arange(self.design.length)
+        start = np.r_[old.start[:-1], terms]
+        order = np.argsort(start, kind="stable")
+        place = np.argsort(order)
+        weight[terms], blank = 1.0, np.ones(len(start))
+        problem = Problem(
+            np.append(start[order], len(weight)), old.slot, blank, blank, blank, weight, *old[6:]
+        )
+        gaussian = self.engine.gaussian(
+            problem, self.engine.spaced(self.sites, place[row], len(start))
+        )
+        own = place[len(row) + np.searchsorted(terms, wanted)]
+        mean, var = (x[own] for x in gaussian.moments())
+        spread = (
+            var
+            if self.engine.separates
+            else gaussian.spread(eye_array(len(start), format="csr")[own])
+        )
+        if spread.ndim == 1:
+            return mean[:, None] + np.sqrt(spread)[:, None] * rng.standard_normal(
+                (len(mean), count)
+            )
+        return np.ascontiguousarray(normal_draws(mean, spread, count, rng).T)
+
+
+class LeftOut:
+    """Each result's ``z`` given all the other matches, for a history's own design."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.design, self.result = engine.design, engine.design.declaration.result
+        rows, places = self.design.batches[0], self.design.places[0]
+        assert rows.seen is not None
+        self.first = places[rows.seen.channel == 0]
+        self.edges = np.append(np.sort(self.first), self.design.length)
+        self.rows = self.first[:, None] + np.arange(self.result.outcome.width)
+
+    def __call__(self, gaussian: Gaussian, values: Floats) -> Normal:
+        (mean, within), width = gaussian.left_out(self.edges), self.rows.shape[1]
+        noise = values[self.design.plan.noise[self.rows], None] ** 2 * np.eye(width)
+        cuts = cut_points(self.result, values, np.arange(len(self.first)))
+        mean = (mean + self.design.shift(values))[self.rows]
+        return Normal(mean, within[self.rows, :width], noise, cuts)
+
+
+def cut_points(observation: Observation, values: Floats, matches: Ints) -> Floats:
+    """Shaped (matches, cuts)."""
+    return values[observation.cuts.T][matches * (observation.cuts.shape[1] > 1)]
+
+
+def noise_covariance(beliefs: Beliefs, observation: Observation, matches: Ints) -> Floats:
+    """Of each match's rows: their own noise, and the luck that lasts for that match alone."""
+    m, values, width = beliefs.design.declaration, beliefs.values, observation.outcome.width
+    n, luck = len(m.table), {}  # type: ignore[var-annotated]
+    for i, predictor in enumerate(observation.predictors[:width]):
+        for source, _, weight, factor in predictor.readings:
+            if (process := m.processes[source]).scope == "match":
+                loading = values[at(weight, n, matches)] * values[at(process.law[0], n, matches)]
+                loading *= np.broadcast_to(factor, n)[matches]
+                luck.setdefault(source, np.zeros((len(matches), width)))[:, i] = loading
+    own = values[at(observation.noise, n, matches), None, None] ** 2 * np.eye(width)
+    return sum((x[:, :, None] * x[:, None] for x in luck.values()), own)
