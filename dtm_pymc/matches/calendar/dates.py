@@ -90,8 +90,8 @@ def parse_date(cell: str) -> np.datetime64 | tuple[int, int, int]:
         return _checked(int(cell[:4]), int(cell[5:7]), int(cell[8:]))
     if plain := _PLAIN.fullmatch(cell):
         return int(plain[1]), int(plain[2]), int(plain[3])
-    if re.fullmatch(r"\d+([.,]\d+)?", cell):
-        return _from_number(int(re.split("[.,]", cell)[0]))
+    if re.fullmatch(r"\d{1,20}([.,]\d+)?([eE]\+?\d\d?)?", cell):
+        return _from_number(int(float(cell.replace(",", "."))))
     if partial := _PARTIAL.fullmatch(cell):  # its last day, so that it is never known too soon
         month = _checked(int(partial[1]), int(partial[2].replace("??", "12")), 1)
         return (month.astype("datetime64[M]") + np.timedelta64(1, "M")) - DAY
@@ -126,7 +126,7 @@ def _from_number(value: int) -> np.datetime64:
     for per_second in (1, 1000):  # Unix time, in seconds or milliseconds
         if 1e8 <= value / per_second < 5e9:
             return np.datetime64(value // per_second // 86_400, "D")
-    raise ValueError("is not a date; if it counts rounds, say so with columns= or --column")
+    raise ValueError("is not a date; give it another role, or none, with columns= or --column")
 
 
 def _day(year: int, month: int, day: int) -> np.datetime64:

@@ -13,7 +13,8 @@ from dtm_pymc.matches.columns.vocabulary import Sides
 type Pair = tuple[str, str]
 
 _OWNERS = ("team", "player")
-_LAST_NUMBER = re.compile(r"\d{1,2}(?=\D*$)")
+_SPELLED = ("one", "two", "three", "four", "five")
+_LAST_NUMBER = re.compile(rf"(.*(?<!\d))(\d\d?|(?<=[_ ])(?:{'|'.join(_SPELLED)})(?![a-z]))(\D*)")
 
 
 class Proposal(NamedTuple):
@@ -46,6 +47,7 @@ def _spellings(marks: tuple[str, ...], stems: tuple[str, ...]) -> dict[str, int]
                 ]
                 for owner in (*_OWNERS, "teams", "club", "model", "p"):
                     forms += [mark + owner + word, owner + mark + word]
+                    forms += [f"team{mark}{owner}{word}"]
                     forms += [word + mark + owner, word + owner + mark, owner + word + mark]
             for form in forms:
                 ranks.setdefault(form, rank)
@@ -81,8 +83,9 @@ def numbered(headings: Sequence[str]) -> dict[str, list[str]]:
     """The headings that differ only in their last number, in its order, by the rest of them."""
     series = defaultdict(list)
     for heading in headings:
-        if (found := _LAST_NUMBER.search(heading)) and not re.search(r"\.\d+$", heading):
-            series[_LAST_NUMBER.sub("", heading)].append((int(found[0]), heading))
+        if (found := _LAST_NUMBER.fullmatch(heading)) and not re.search(r"\.\d+$", heading):
+            number = int(found[2]) if found[2].isdigit() else _SPELLED.index(found[2])
+            series[found[1] + found[3]].append((number, heading))
     return {rest: [h for _, h in sorted(group)] for rest, group in series.items() if len(group) > 1}
 
 

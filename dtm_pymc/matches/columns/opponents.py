@@ -145,10 +145,10 @@ def _proposals(sample: pd.DataFrame) -> Iterator[Proposal]:
             if pair := _borne_out(sample, proposal, strict=not any_yet):
                 any_yet = True
                 yield _with_partners(sample, Proposal(proposal.sides, [pair[0]], [pair[1]]))
-        for proposal in find.numbered_players(headings) if stems is usual.NAMES else ():
-            if could_be_opponents(sample[proposal.first[0]], sample[proposal.second[0]]):
-                any_yet = True
-                yield proposal
+    for proposal in find.numbered_players(headings):
+        if could_be_opponents(sample[proposal.first[0]], sample[proposal.second[0]]):
+            any_yet = True
+            yield proposal
     for sides in () if any_yet else usual.SIDES:  # any two headings that differ only by their marks
         for one, other in find.other_pairs(headings, sides).values():
             if has_words(sample[one]) and share_names(sample[one], sample[other]):

@@ -18,8 +18,11 @@ from dtm_pymc.matches.columns.values import name_codes, sampled
 
 type Floats = NDArray[np.float64]
 
-# What may follow who won: "tie (inconsistent)", "B+3.5", "Otters won by 5 wickets".
-_HOW = re.compile(r"(?i)(?<=\S) ?\(.*\)$|(?<=^[BW])\+.*|(?<=\S) (?:won|wins|win|beat)\b.*|^match ")
+# What may follow who won: "tie (inconsistent)", "B+3.5", "W/L", "Otters won by 5 wickets".
+_HOW = re.compile(
+    r"(?i)(?<=\S) ?\(.*\)$|(?<=^[BW])\+.*|(?<=^[WLD])/[WLD]$"
+    r"|(?<=\S) (?:won|wins|win|beat)\b.*|^match "
+)
 
 
 class Outcomes(NamedTuple):

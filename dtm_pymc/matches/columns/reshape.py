@@ -1,6 +1,8 @@
 """Tables of other shapes, brought to a column for each side."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ from dtm_pymc.matches.cells import distinct, key, spread
 from dtm_pymc.matches.columns import headings as find
 from dtm_pymc.matches.columns import vocabulary as usual
 from dtm_pymc.matches.columns.scores import PAIR
-from dtm_pymc.matches.columns.values import has_words, name_codes, sampled
+from dtm_pymc.matches.columns.values import has_words, name_codes, names_in, sampled
 
 _BOTH = [
     re.compile(rf"(?P<first>.*\S) (?P<between>{between}) (?P<second>\S.*)")
@@ -72,26 +74,29 @@ def _square(table: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame] | None:
 
 
 def _from_one_cell(table: pd.DataFrame) -> pd.DataFrame | None:
-    """ "Ajax v PSV", "PSV @ Ajax" or "Ajax 2-1 PSV". With both "vs" and "@" it is a team's log."""
+    """Split Ajax v PSV, PSV @ Ajax or Ajax 2-1 PSV. With both vs and @ it is a team's log."""
     sample = sampled(table)
     for pattern in _BOTH:
-        for heading in table.columns:
-            if cells.holds(sample[heading], lambda cell: _two_sides(cell, pattern)):  # noqa: B023
-                codes, texts = distinct(table[heading])
-                found = [m.groups() if (m := pattern.fullmatch(c)) else ("",) * 3 for c in texts]
-                first, between, second = (spread(part, codes) for part in zip(*found, strict=True))
-                away = np.isin(np.array([part[1] for part in found])[codes], _AT)
-                if away.all():
-                    sides = {"away": first, "home": second}
-                elif away.any():
-                    venue = np.where(away, "away", "home")
-                    sides = {"team": first, "opponent": second, "venue": venue}
-                else:
-                    sides = {"team 1": first, "team 2": second}
-                    sides |= {"score": between} if pattern is _BOTH[1] else {}
-                taken = [h for h in table.columns if key(h) in map(key, [heading, *sides])]
-                return table.drop(columns=taken).assign(**sides)
-    return None
+        fits = [h for h in table if cells.holds(sample[h], partial(_two_sides, pattern=pattern))]
+        if fits:
+            break
+    else:
+        return None
+    heading = max(fits, key=lambda h: len(names_in(sample[h])))  # an event may bear its main bout
+    codes, texts = distinct(table[heading])
+    found = [m.groups() if (m := pattern.fullmatch(cell)) else ("",) * 3 for cell in texts]
+    first, between, second = (spread(part, codes) for part in zip(*found, strict=True))
+    away = np.isin([part[1] for part in found], _AT)[codes]
+    if away.all():
+        sides = {"away": first, "home": second}
+    elif away.any():
+        sides = {"team": first, "opponent": second, "venue": np.where(away, "away", "home")}
+    else:
+        who = "player" if key(heading) in usual.BOUTS else "team"
+        sides = {f"{who} 1": first, f"{who} 2": second}
+        sides |= {"score": between} if pattern is _BOTH[1] else {}
+    taken = [h for h in table.columns if key(h) in map(key, [heading, *sides])]
+    return table.drop(columns=taken).assign(**sides)
 
 
 def _two_sides(cell: str, pattern: re.Pattern[str]) -> None:
@@ -101,30 +106,44 @@ def _two_sides(cell: str, pattern: re.Pattern[str]) -> None:
 
 
 def with_opponents(table: pd.DataFrame, sides: find.Pair | None = None) -> pd.DataFrame | None:
-    """Where each game has a row for each side, add the other row's team and numbers to each."""
-    headings = list(table.columns)
-    teams = list(sides or find.named(headings, usual.OWN_TEAM)[:1])
-    keys = [[name_codes(table[heading])[0]] for heading in find.named(headings, usual.GAME_IDS)]
-    for date in find.named(headings, usual.SINGLES["date"])[:1] if sides else ():
-        pair = np.sort(name_codes(*(table[heading] for heading in teams)), axis=0)
-        keys.append([name_codes(table[date])[0], *pair])
-    for parts in keys if teams else ():
-        game = pd.DataFrame(np.column_stack(parts)).groupby(list(range(len(parts)))).ngroup()
-        sizes = np.bincount(game)[game]
-        if np.mean(sizes == 2) < 0.9:
+    """Where each game has rows for each side, one for each, with the other's team and numbers."""
+    teams = list(sides or find.named(table.columns, usual.OWN_TEAM)[:1])
+    for game in _games(table, sides) if teams else ():
+        side = _groups(game, name_codes(table[teams[0]])[0])
+        rows = np.sort(np.unique(side, return_index=True)[1])
+        paired = np.bincount(game[rows])[game[rows]] == 2
+        if not len(rows) or paired.mean() < 0.9:
             continue
-        rows = np.flatnonzero(sizes == 2)
-        rows = rows[np.argsort(game.to_numpy()[rows], kind="stable")]
+        if len(rows) < len(table):  # a row for each player: keep what is the whole side's
+            table = table.loc[:, table.astype("str").groupby(side).nunique().max() <= 1].iloc[rows]
+        pairs = np.flatnonzero(paired)[np.argsort(game[rows][paired], kind="stable")].reshape(-1, 2)
         other = np.full(len(table), -1)
-        other[rows] = rows.reshape(-1, 2)[:, ::-1].ravel()
-        numbers = [h for h in headings if cells.holds(sampled(table)[h], cells.number)]
+        other[pairs] = pairs[:, ::-1]
+        numbers = [h for h, column in sampled(table).items() if cells.holds(column, cells.number)]
         added = {
             f"opp_{heading}": table[heading].array.take(other, allow_fill=True)
             for heading in dict.fromkeys(numbers if sides else teams + numbers)
-            if (np.diff(name_codes(table[heading])[0][rows].reshape(-1, 2)) != 0).any()
+            if np.diff(name_codes(table[heading])[0][pairs]).any()
         }
         return table.assign(**added)
     return None
+
+
+def _games(table: pd.DataFrame, sides: find.Pair | None) -> Iterator[np.ndarray]:
+    """Ways of telling which game a row is of: an id, a date and teams, or visitor then host."""
+    for heading in find.named(table.columns, usual.GAME_IDS):
+        yield name_codes(table[heading])[0]
+    for date in find.named(table.columns, usual.SINGLES["date"])[:1] if sides else ():
+        teams = np.sort(name_codes(*(table[heading] for heading in sides or ())), axis=0)
+        yield _groups(name_codes(table[date])[0], *teams)
+    for heading in find.named(table.columns, usual.VENUE) if not sides else ():
+        words = table[heading].astype("str").str.lower().str[0]
+        if words[::2].isin(["v", "a", "n"]).all() and words[1::2].isin(["h", "n"]).all():
+            yield np.arange(len(table)) // 2
+
+
+def _groups(*codes: np.ndarray) -> np.ndarray:
+    return pd.MultiIndex.from_arrays(codes).factorize()[0]
 
 
 def with_sets_joined(table: pd.DataFrame) -> pd.DataFrame:

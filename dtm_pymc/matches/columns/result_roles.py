@@ -60,8 +60,6 @@ def find_results(
     _find_outcome(sample, layout, [h for h in outcomes + points if h not in roles.values()])
     if not named_score or roles.keys() & {"home_score", "away_score"}:
         _find_two_scores(sample, layout, hints)
-    if "outcome" in roles and roles["outcome"] == roles.get("home_score"):
-        del roles["outcome"]
     for heading in outcomes if "home_score" in roles else ():
         if read_outcomes(sample, layout, heading).kind == "unclear":  # the scores make it clear
             roles.setdefault("outcome", heading)
@@ -84,7 +82,10 @@ def _has_scores(column: pd.Series) -> bool:
 
 
 def _find_outcome(sample: pd.DataFrame, layout: Layout, options: list[str]) -> None:
-    """The column that decides most matches. Beside winners and losers it can only add draws."""
+    """The column that agrees with the scores and decides most matches.
+
+    Beside winners and losers it can only add draws.
+    """
     if "outcome" in layout.roles:
         return
     free = free_headings(sample, layout)
@@ -94,12 +95,18 @@ def _find_outcome(sample: pd.DataFrame, layout: Layout, options: list[str]) -> N
     ]
     if not flags[1] and find.marked_pairs(free, layout.sides, usual.WINS):  # numbers of wins
         flags[0] = []
-    most = 0
-    for heading in options + flags[0]:
+    # Any other kind of winner, of a map or of the toss, counts only if scores bear it out.
+    others = [h for h in free if "winner" in find.words(h) and h not in options + flags[0]]
+    pairs = _score_pairs(free, layout) if options or others else []
+    by_scores = [np.sign(_numbers(sample[a]) - _numbers(sample[b])) for a, b in pairs]
+    best = (False, 0)
+    for heading in options + flags[0] + others:
         read = read_outcomes(sample, layout, heading)
+        borne_out = any(np.mean(sign == read.sign) >= AGREEMENT for sign in by_scores)
         decided = np.count_nonzero(read.sign == 0 if layout.by_result else ~np.isnan(read.sign))
-        if decided > most and read.unread.sum() <= np.count_nonzero(~np.isnan(read.sign)):
-            layout.roles["outcome"], most = heading, int(decided)
+        readable = decided and read.unread.sum() <= np.count_nonzero(~np.isnan(read.sign))
+        if readable and (borne_out or heading not in others) and (borne_out, decided) > best:
+            layout.roles["outcome"], best = heading, (borne_out, int(decided))
     if layout.roles.get("outcome") in flags[0] and flags[1]:  # with neither set, it is a draw
         layout.roles["away_won"] = flags[1][0]
 
@@ -109,7 +116,7 @@ def _find_two_scores(sample: pd.DataFrame, layout: Layout, hints: dict[str, str]
     chosen = [roles[role] for role in ("home_score", "away_score") if role in roles]
     if len(chosen) == 2:
         return
-    free = [*free_headings(sample, layout), *chosen, roles.get("outcome", "")]
+    free = [*free_headings(sample, layout), *chosen]
     pairs = _score_pairs(free, layout)
     if hints.get("home_score") in free and hints.get("away_score") in free:
         pairs.insert(0, (hints["home_score"], hints["away_score"]))
@@ -182,8 +189,9 @@ def _last_resort(
         if all(holds(sample[heading], cells.number) for heading in pair):
             roles["home_wins"], roles["away_wins"] = pair
             return
+    one_sided = {h for pair in find.other_pairs(free, layout.sides).values() for h in pair}
     for heading in free:
-        if holds(sample[heading], _plain_score):
+        if heading not in one_sided and holds(sample[heading], _plain_score):
             roles.setdefault("score", heading)
     if "score" not in roles and not layout.by_result:
         for role, options in (("score", scores), ("outcome", outcomes)):

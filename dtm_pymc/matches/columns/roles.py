@@ -19,7 +19,7 @@ from dtm_pymc.matches.columns.opponents import Opponents, find_opponents, no_opp
 from dtm_pymc.matches.columns.options import SCORE_ORDERS, SIDES, Options, ambiguous, require
 from dtm_pymc.matches.columns.result_roles import RESULTS, find_results, free_headings
 from dtm_pymc.matches.columns.scores import state_of
-from dtm_pymc.matches.columns.values import is_empty, sampled
+from dtm_pymc.matches.columns.values import is_empty, names_in, sampled
 from dtm_pymc.matches.columns.venues import is_venue, neutral_flag
 from dtm_pymc.matches.lineups import SEPARATOR
 from dtm_pymc.matches.record import CORE
@@ -27,6 +27,9 @@ from dtm_pymc.matches.record import CORE
 _GO_TOGETHER = {"season": ["season", "year"], "date": ["date", "month", "day"]}
 _GO_TOGETHER |= {role: ["home_score", "away_score"] for role in ("home_score", "away_score")}
 _GO_TOGETHER |= {"competition": ["competition", "gender", "country"], "round": ["round", "stage"]}
+_FINISH = re.compile(
+    r"\bt?ko\b|decision|submission"
+)  # beside these, a round is where a fight ended
 _UNRELATED = re.compile("birth|dob|born|updated|created|modified")
 
 
@@ -138,8 +141,10 @@ class _Claims:
             self.claim("date", [h for h in dates if self._dated(h) >= 0.9 * most > 0])
             self.roles.setdefault("date", dates[0])
         stages = self.proposed("stage", usual.STAGE)
-        for role in ("round", "season"):
-            self.claim(role, self.proposed(role))
+        methods = (names_in(self.sample[h]) for h in find.named(self.sample, ["method", "winby"]))
+        if not any(_FINISH.search(" ".join(names)) for names in methods):
+            self.claim("round", self.proposed("round"))
+        self.claim("season", self.proposed("season"))
         self.claim("stage", stages, _a_stage)
         self.claim("year", self.proposed("year", usual.YEAR))
         free = free_headings(self.sample, self.layout)
@@ -156,6 +161,8 @@ class _Claims:
             self.claim("date", options)
         if "date" not in self.roles:
             self.claim("round", self.proposed("round", usual.MAYBE_ROUND), cells.number)
+        if not self.roles.keys() & {"date", "round", "season", "year"}:
+            self.claim("date", self.proposed("date", usual.RECORDED), _any_date)
 
     def _dated(self, heading: str) -> float:
         """The part of the rows for which a column gives a date."""
@@ -176,6 +183,7 @@ class _Claims:
         options += find.marked(free, layout.sides.first, ("home", "ishome", "venue", "location"))
         if layout.by_result or layout.is_log:
             options += [h for h in free if h.startswith("Unnamed") and (sample[h] == "@").any()]
+            options += [h for h in free if {"home", "away"} <= names_in(sample[h])]
         for heading in options:
             if is_venue(sample, layout, heading):
                 self.roles.setdefault("venue", heading)

@@ -18,7 +18,7 @@ _STATES = {
     LIVE: "live|inplay|inprogress|paused|halftime|suspended|susp|interrupted",
     WALKOVER: "walkover|wo|bye|.*forfeit.*|forfait|ff",
     AWARDED: "(was)?awarded.*|awd|aw|wertung",
-    CANCELLED: "cancell?ed|canc?|void|voided|annulled|noresult|nocontest|nr|nc|abgesagt",
+    CANCELLED: "cancell?ed|canc?|void|voided|annulled|noresult|nocontest|nr|nc|ncnc|abgesagt",
     ABANDONED: "(playedand)?(abandoned.*|unfinished)|aban|abd|abn|aa",
 }
 _STATE = re.compile("(?:match|game|status)?(?:{})".format(

@@ -52,6 +52,7 @@ SIDES = (
 # What follows or precedes the mark of a side. The empty stem is the mark alone: "Home".
 CLUBS = _words("team club side squad mannschaft verein equipe equipo squadra ploeg lag")
 INDIVIDUALS = _words("player p model competitor contestant fighter item option system bot spieler")
+BOUTS = _words("bout fight players")
 OWN_TEAM = _words("team teamname tm teamabbreviation teamabbr club player playername name teamid")
 PARTNERS = ("partner", "teammate")
 NAMES = ("name", *CLUBS, *INDIVIDUALS, "", "neutral", "tie", "country", "abbr", "code")
@@ -124,12 +125,13 @@ SINGLES = {
     ),
     "count": _words("count counts freq frequency nmatches ngames nummatches numgames ncomparisons"),
     "competition": _words(
-        "competition competitionname div division league leaguename comp tier liga"
+        "competition competitionname div division league leaguename comp tier liga leagueid"
     ),
     "status": _words("status matchstatus gamestatus statusshort comment notes note remarks"),
 }
 # These take a role only if what they hold fits it.
 MAYBE_DATE = _words("day time timestamp tstamp kickoff kickofftime starttime start when played")
+RECORDED = _words("createdat created")
 MAYBE_COUNT = _words("n num times")
 STAGE = _words("round stage roundname")
 GENDER = _words("gender sex")
