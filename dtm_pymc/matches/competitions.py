@@ -34,7 +34,8 @@ def usual_competitions(rows: pd.DataFrame, history: pd.DataFrame) -> pd.Series:
     given = rows.get("competition", pd.Series(np.nan, rows.index)).astype("str")
     if given.notna().all():
         return given
-    places = history.melt(["season", "competition"], ["home", "away"], "side", "team")
+    places = history[["season", "competition", "home", "away"]]
+    places = places.melt(["season", "competition"], value_name="team")
     latest = places.value_counts(["team", "season", "competition"]).reset_index()
     latest = latest.sort_values(["season", "count", "competition"], kind="stable")
     usual = dict(zip(latest["team"].str.casefold(), latest["competition"], strict=True))

@@ -32,4 +32,6 @@ def matches_from_state(state: xr.Dataset) -> Matches:
     settings = json.loads(state.attrs["settings"])
     for name, value in settings.items():
         settings[name] = tuple(value) if isinstance(value, list) else value
+    if "unordered" not in settings:  # saved when a column of this name was like any other
+        frame = frame.rename(columns={"count": "count_given"})
     return Matches(frame, **settings)

@@ -208,6 +208,7 @@ def test_the_size_limit_applies_once_unpacked(read, monkeypatch):
 
 HEADINGS = "home away date round season score result hg ag winner loser neutral status home_id"
 HEADINGS += " away_id B365H B365A team opponent venue year month day time xG xG draw HS AS"
+HEADINGS += " count competition player1 player2 home_wins away_wins game_id"
 CELLS = ["", " ", "A", "B", "a", "NA", "0", "1", "2", "-1", "1.5", "1,5", "1e400", "inf", "2-1"]
 CELLS += ["W/O", "2024-08-31", "01/02/03", "13/13/13", "99999999999999999999", "H", "TRUE", '"']
 CELLS += ["é", "\n", "½", "²", "Matchday 3", "2005-06", "6-4 RET", "@", "Away", "0001-01-01"]
@@ -240,7 +241,7 @@ def test_any_table_is_read_soundly_or_refused(read, seed):
                 content[rng.integers(len(content))] = rng.integers(256) if trial % 4 else 32
                 matches = read(bytes(content), time=clock)
             accepted += 1
-            assert len(matches.played) + len(matches.fixtures) == len(matches)
+            assert len(matches.counted) + len(matches.fixtures) == len(matches)
             assert "\n" not in matches.describe()
             assert np.isfinite(matches.extend(matches.frame[:2]).frame["time"]).all()
             assert np.isfinite(matches.align(damaged(rng, CELLS)).frame["time"]).all()

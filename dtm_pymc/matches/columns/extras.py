@@ -79,7 +79,8 @@ def read_extras(table: pd.DataFrame, layout: Layout, log: Log) -> dict[str, Any]
                 del extras[pair[0]], extras[pair[1]]
     standard = {_STANDARD_NAMES[key(h)]: v for h, v in extras.items() if key(h) in _STANDARD_NAMES}
     extras |= odds | {name: value for name, value in standard.items() if name not in extras}
-    return {f"{name}_given" if name in CORE else name: value for name, value in extras.items()}
+    reserved = (*CORE, *({"count", "competition"} - roles.keys()))
+    return {f"{name}_given" if name in reserved else name: value for name, value in extras.items()}
 
 
 def _typed(columns: dict[str, pd.Series], log: Log) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def _typed(columns: dict[str, pd.Series], log: Log) -> dict[str, Any]:
             values[heading] = column.array
             continue
         numbers = plain[heading]
-        if numbers is None or (commas and (numbers % 1 > 0).any()):
+        if numbers is None or (commas and (numbers > np.floor(numbers)).any()):
             numbers = _typed_numbers(column, "," if commas else ".", log)
         if numbers is None:
             values[heading] = _flags_or_text(column)

@@ -14,6 +14,7 @@ from dtm_pymc.matches.columns import headings as find
 from dtm_pymc.matches.columns import vocabulary as usual
 from dtm_pymc.matches.columns.scores import PAIR
 from dtm_pymc.matches.columns.values import has_words, name_codes, names_in, sampled
+from dtm_pymc.matches.files.headers import TITLE_ROWS
 
 _BOTH = [
     re.compile(rf"(?P<first>.*\S) (?P<between>{between}) (?P<second>\S.*)")
@@ -56,6 +57,9 @@ def _from_cross_table(table: pd.DataFrame) -> pd.DataFrame | None:
 
 def _square(table: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame] | None:
     """The names, and their columns in the same order. Headings may be shortened or numbered."""
+    if len(table) > 2 * table.shape[1] + TITLE_ROWS:
+        return None
+    table = table[table.astype("str").apply(lambda c: c.str.contains(r"\w")).any(axis=1)]
     size = len(table)
     for position in range(min(3, table.shape[1] - size) if size > 1 else 0):
         codes, texts = distinct(table.iloc[:, position])

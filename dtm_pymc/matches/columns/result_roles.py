@@ -102,7 +102,7 @@ def _find_outcome(sample: pd.DataFrame, layout: Layout, options: list[str]) -> N
     best = (False, 0)
     for heading in options + flags[0] + others:
         read = read_outcomes(sample, layout, heading)
-        borne_out = any(np.mean(sign == read.sign) >= AGREEMENT for sign in by_scores)
+        borne_out = any(np.sum(sign == read.sign) >= AGREEMENT * len(sign) for sign in by_scores)
         decided = np.count_nonzero(read.sign == 0 if layout.by_result else ~np.isnan(read.sign))
         readable = decided and read.unread.sum() <= np.count_nonzero(~np.isnan(read.sign))
         if readable and (borne_out or heading not in others) and (borne_out, decided) > best:

@@ -19,7 +19,7 @@ from dtm_pymc.matches.columns.opponents import Opponents, find_opponents, no_opp
 from dtm_pymc.matches.columns.options import SCORE_ORDERS, SIDES, Options, ambiguous, require
 from dtm_pymc.matches.columns.result_roles import RESULTS, find_results, free_headings
 from dtm_pymc.matches.columns.scores import state_of
-from dtm_pymc.matches.columns.values import is_empty, names_in, sampled
+from dtm_pymc.matches.columns.values import is_empty, names_in, of_matches, sampled
 from dtm_pymc.matches.columns.venues import is_venue, neutral_flag
 from dtm_pymc.matches.lineups import SEPARATOR
 from dtm_pymc.matches.record import CORE
@@ -78,7 +78,7 @@ def _recognised(
     ):
         both = reshape.with_opponents(table, (roles["home"], roles["away"]))
         table = table if both is None else both
-    sample = sampled(table)
+    sample = of_matches(sampled(table), [roles["home"], roles["away"]])
     hints = {role: str(name) for role, name in options.hints.items() if name in sample}
     find_results(sample, layout, hints, joining=bool(options.hints))
     claims = _Claims(sample, layout, hints)
@@ -205,14 +205,15 @@ class _Claims:
             options = self.proposed("count")
             if not roles.keys() & {"date", "day", "round"}:
                 maybe = self.proposed("count", usual.MAYBE_COUNT)
-                options += [h for h in maybe if not _numbers_rows(sample[h])]
+                options += [h for h in maybe if not _is_no_count(sample[h])]
             self.claim("count", [h for h in options if not is_empty(sample[h])], cells.number)
 
 
-def _numbers_rows(column: pd.Series) -> bool:
+def _is_no_count(column: pd.Series) -> bool:
+    """A column called "n" may as well number the rows, or measure something."""
     numbers = cells.plain_numbers(column)
-    return numbers is None or (
-        len(numbers) > 1 and np.ptp(steps := np.diff(numbers)) == 0 < steps[0]
+    return numbers is None or bool(
+        (np.diff(numbers) > 0).all() or (numbers != np.floor(numbers)).any()
     )
 
 

@@ -47,7 +47,11 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
         "outcome": results.sign,
         "neutral": hosts == NEITHER,
     }
-    columns |= _groups(table, roles) | read_times(table, roles, teams, options, log)
+    # For the checks below, letter case makes no new team.
+    teams = pd.factorize(np.array([name.casefold() for name in names], dtype=object))[0][teams]
+    columns |= _groups(table, roles, ~np.isnan(results.sign)) | read_times(
+        table, roles, teams, options, log
+    )
     _record_columns(given if tallied else roles, layout, log)
     extras = read_extras(table, layout, log)
     further = extras | {k: v for k, v in _racket(results).items() if k not in extras}
@@ -67,18 +71,22 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
     return rows if keep.all() else rows[keep]
 
 
-def _groups(table: pd.DataFrame, roles: dict[str, str]) -> dict[str, Any]:
+def _groups(
+    table: pd.DataFrame, roles: dict[str, str], played: NDArray[np.bool_]
+) -> dict[str, Any]:
     """The competition and the count, where there are such."""
     groups = {}
     if parts := [table[roles[r]] for r in ("country", "competition", "gender") if r in roles]:
         groups["competition"] = cells.joined(parts, " ").array
     if "count" in roles:
-        groups["count"] = cells.convert(table[roles["count"]], _count, np.int64)
+        counts, odd = cells.attempt(table[roles["count"]], _count, 1)
+        odd.refuse(played)
+        groups["count"] = np.array(counts, np.int64)[odd.codes]
     return groups
 
 
 def _count(cell: str) -> int:
-    count = cells.number(cell) if cell else 1.0
+    count = cells.number(cell)
     if not (0 <= count < 2**40 and count.is_integer()):
         raise ValueError("is not a whole number of matches")
     return int(count)

@@ -16,7 +16,9 @@ from dtm_pymc.matches.columns import vocabulary as usual
 from dtm_pymc.matches.columns.options import Options
 from dtm_pymc.matches.log import Log
 
-_ROUND = re.compile(r"(?i)(?!.*(?:final|group|\bof\b|play-?off|leg\b))\D*(\d{1,6})(?:\.0+)?\D*")
+_ROUND = re.compile(
+    r"(?i)(?!#div|.*(?:final|group|\bof\b|play-?off|leg\b))\D*(\d{1,6})(?:\.0+)?\D*"
+)
 
 
 def read_times(

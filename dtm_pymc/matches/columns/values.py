@@ -19,6 +19,12 @@ def sampled(table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[:: len(table) // _SAMPLE | 1] if len(table) > 2 * _SAMPLE else table
 
 
+def of_matches(sample: pd.DataFrame, sides: list[str]) -> pd.DataFrame:
+    """Without totals and other rows that lack two names, if any have them."""
+    named = name_codes(*(sample[heading] for heading in sides)).all(axis=0)
+    return sample[named] if named.any() and not named.all() else sample
+
+
 def names_in(column: pd.Series) -> set[str]:
     """The distinct values, in lower case."""
     return {cell.casefold() for cell in distinct(column)[1] if cell}
@@ -57,12 +63,19 @@ def share_names(one: pd.Series, other: pd.Series) -> bool:
     return shared and could_be_opponents(one, other)
 
 
+def _is_flag(column: pd.Series) -> bool:
+    codes, texts = distinct(column)
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    within = (counts[[cell.lower() in flags for cell in texts]].sum() for flags in _FLAGS)
+    return bool(max(within) >= 0.8 * counts.sum())
+
+
 def could_be_opponents(one: pd.Series, other: pd.Series) -> bool:
     """Is there nothing against it? Flags are not teams, and teams mostly play other teams."""
     first, second = names_in(one), names_in(other)
     # Teams numbered from 0 may look like a flag in one column, but then others are numbers too.
-    flagged = [any(names <= flags for flags in _FLAGS) for names in (first, second) if names]
-    numbered = all(name.isdecimal() for name in first | second)
+    flagged = [_is_flag(column) for column, names in ((one, first), (other, second)) if names]
+    numbered = not has_words(one) and not has_words(other)
     if flagged and (all(flagged) or (any(flagged) and not numbered)):
         return False
     codes = name_codes(one, other)
