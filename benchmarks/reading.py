@@ -42,15 +42,14 @@ def seconds(read: Callable[[Path], object], path: Path) -> float:
 
 
 def main(rows: int = 1_000_000) -> None:
-    """Print both times and their ratio for each layout."""
+    """Print both times for each layout."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "matches.csv"
         for name, table in layouts(rows).items():
             table.to_csv(path, index=False)
             ours, theirs = seconds(dtm.read_matches, path), seconds(pd.read_csv, path)
             print(
-                f"{rows:,} rows, {name}: read_matches {ours:.2f} s, "
-                f"pandas.read_csv {theirs:.2f} s, ratio {ours / theirs:.2f}"
+                f"{rows:,} rows, {name}: read_matches {ours:.2f} s, pandas.read_csv {theirs:.2f} s"
             )
 
 

@@ -1,7 +1,8 @@
 """Reading and validating results. Knows no model.
 
-`tables` turns files into cells, `layout` gives the columns their roles, `rows` reads them, `teams`
-settles the names and `clock` the seasons and times. `read` runs these in turn.
+`files` turns bytes into cells, `columns` turns cells into rows of matches, `teams` settles the
+names, and `calendar` the seasons and times. `read` runs these in turn, and `merge` does so beside a
+history. They work on a plain `Record`; `Matches`, in `history`, adds the methods.
 """
 
 from dtm_pymc.matches.columns.extras import is_match_statistic

@@ -1,5 +1,6 @@
 """Choosing one bookmaker's odds among the many that a table may have."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ from dtm_pymc.matches.columns import vocabulary as usual
 
 type Book = dict[str, str]  # the heading of the odds on each outcome
 
-_WELL_COVERED = 0.5  # of the matches that the fullest book covers
+_FAVOURITES = re.compile("365|^avgc")
 
 
 def read_odds(
@@ -73,10 +74,11 @@ def _total_books(headings: Iterable[str], names: Iterable[str]) -> list[Book]:
 
 
 def _preferred(extras: Mapping[str, Any], books: list[Book]) -> tuple[Book, NDArray[np.float64]]:
-    """The first book that covers at least half as many matches as any, or none."""
+    """The favourite book unless it lacks most matches, or else the fullest, or none."""
     prices = [_whole_books(np.array([_prices(extras[h]) for h in b.values()])) for b in books]
     covered = np.array([np.count_nonzero(odds[0] > 0) for odds in prices])
-    chosen = int(np.argmax(covered >= _WELL_COVERED * covered.max()))
+    favourite = bool(_FAVOURITES.search(key(next(iter(books[0].values())))))
+    chosen = 0 if favourite and 2 * covered[0] >= covered.max() else int(np.argmax(covered))
     return (books[chosen], prices[chosen]) if covered.any() else ({}, np.zeros(0))
 
 

@@ -103,10 +103,10 @@ def _find_outcome(sample: pd.DataFrame, layout: Layout, options: list[str]) -> N
     for heading in options + flags[0] + others:
         read = read_outcomes(sample, layout, heading)
         borne_out = any(np.sum(sign == read.sign) >= AGREEMENT * len(sign) for sign in by_scores)
-        decided = np.count_nonzero(read.sign == 0 if layout.by_result else ~np.isnan(read.sign))
+        decided = int(np.sum(read.sign == 0 if layout.by_result else ~np.isnan(read.sign)))
         readable = decided and read.unread.sum() <= np.count_nonzero(~np.isnan(read.sign))
         if readable and (borne_out or heading not in others) and (borne_out, decided) > best:
-            layout.roles["outcome"], best = heading, (borne_out, int(decided))
+            layout.roles["outcome"], best = heading, (borne_out, decided)
     if layout.roles.get("outcome") in flags[0] and flags[1]:  # with neither set, it is a draw
         layout.roles["away_won"] = flags[1][0]
 

@@ -48,7 +48,7 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
         "neutral": hosts == NEITHER,
     }
     # For the checks below, letter case makes no new team.
-    teams = pd.factorize(np.array([name.casefold() for name in names], dtype=object))[0][teams]
+    teams = pd.factorize(pd.Index([name.casefold() for name in names]), sort=True)[0][teams]
     columns |= _groups(table, roles, ~np.isnan(results.sign)) | read_times(
         table, roles, teams, options, log
     )

@@ -47,7 +47,7 @@ def is_venue(sample: pd.DataFrame, layout: Layout, heading: str) -> bool:
     if layout.names_host:  # then it can only add the neutral venues
         worded = names_in(sample[heading]) <= _WORDS.keys()
         return worded and not is_empty(sample[heading]) and key(heading) not in usual.HOSTS
-    return not is_empty(sample[heading]) and odd.rows.mean() <= 0.2
+    return not is_empty(sample[heading]) and bool(odd.rows.mean() <= 0.2)
 
 
 def _hosts(table: pd.DataFrame, layout: Layout, heading: str) -> tuple[NDArray[np.int8], cells.Odd]:

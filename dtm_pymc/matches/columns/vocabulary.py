@@ -156,7 +156,7 @@ DAY_FIRST = (
     {"wrank", "lrank"},
 )
 
-# In order of preference. The site that publishes Pinnacle's prices says that they have gone stale.
+# This order breaks ties. The site that publishes Pinnacle's prices says that they have gone stale.
 BOOKMAKERS = _words(
     "b365 bet365 odds odd oddsft avgodds avgodd price quote quota cote cuota avg bbav "
     "wh bw iw lb vc gb sb sj bs so sy ex bf bfd bfe bv bmgm cl 1xb ub ps p pinnacle"
