@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SEPARATOR = " / "
-_MARKS = (SEPARATOR, "/", "&", "+", ";", "|", " and ")
+_MARKS = (SEPARATOR, "/", "&", "+", ";", "|", " and ", ",")
 _SHARE = re.compile(r"(.+?) ?\((\d+(?:\.\d+)?) ?%\)")
 
 
@@ -56,8 +56,9 @@ def separator_of(home: Sequence[str], away: Sequence[str]) -> str | None:
         if mark == SEPARATOR and 2 * len(several) > len(sides):
             return mark
         first = {players[0] for players in several} | sides
-        moved = {name for players in several for name in players[1:]} & first
-        if len(moved) >= 0.1 * len(sides) and moved and len(several) > 1:
+        later = {name for players in several for name in players[1:]}
+        common = len(several) > 1 and (mark == SEPARATOR or len(several) >= 0.2 * len(sides))
+        if common and len(later & first) >= 0.25 * len(later):
             pairs = zip(home, away, strict=True)
             if np.mean([set(a.split(mark)).isdisjoint(b.split(mark)) for a, b in pairs]) > 0.99:
                 return mark

@@ -67,7 +67,7 @@ def test_hosts_and_fixtures_keep_their_order(tour):
 def test_a_saved_fit_with_the_winners_first(told, already_read):
     fit = dtm.load(SAVED / "1-winners.nc")
     chances = fit.forecast([("Brill", "Dunn"), ("Ansa", "Corr")])["p_home"]
-    np.testing.assert_allclose(chances, [0.22501089, 0.55166549], atol=1e-6)
+    np.testing.assert_allclose(chances, [0.22501089, 0.55166549], atol=1e-4)  # that of EP
     whole = dtm.read_matches(SAVED / "winners.csv")
     updated = fit.update(whole if already_read else SAVED / "winners.csv")
     assert told(updated.matches) == told(whole)

@@ -16,7 +16,7 @@ from dtm_pymc.matches.columns.odds import read_odds
 from dtm_pymc.matches.log import Log
 from dtm_pymc.matches.record import CORE
 
-_ALSO_KEPT = ("status", "competition", "gender", "country", "stage")
+_ALSO_KEPT = ("status", "competition", "gender", "country", "stage", "forfeit")
 _STANDARD_NAMES = {"surface": "surface", "bestof": "best_of"}
 
 # A word anywhere in the name, or the whole name once its side is taken off.

@@ -77,6 +77,8 @@ def numbered_players(headings: Sequence[str]) -> Iterator[Proposal]:
     for stems in (usual.NAMES, usual.IDS):
         for sides, first, second in team_pairs(list(series), stems):
             yield Proposal(sides, series[first[0]], series[second[0]])
+    if pair := listed_pair(list(series), [("a", "b")]):
+        yield Proposal(marks_of("team a", "team b"), series[pair[0]], series[pair[1]])
 
 
 def numbered(headings: Sequence[str]) -> dict[str, list[str]]:
@@ -151,10 +153,17 @@ def other_pairs(headings: Sequence[str], sides: Sides) -> dict[str, Pair]:
 
 def _without_mark(heading: str, marks: tuple[str, ...]) -> str:
     parts = list(words(heading))
-    mark = next((part for part in parts if part in marks), None)
-    if mark is None:  # perhaps run together, as in HOMESHOTS
+    # In "set1_p2" the side is the number that has an owner.
+    owned = [
+        i + 1
+        for i, part in enumerate(parts[:-1])
+        if part in (*_OWNERS, "p") and parts[i + 1].isdigit()
+    ]
+    places = owned[:1] if owned and "1" <= marks[0] <= "2" else range(len(parts))
+    place = next((i for i in places if parts[i] in marks), None)
+    if place is None:  # perhaps run together, as in HOMESHOTS
         mark = next((m for m in marks if len(m) > 3 and key(heading).startswith(m)), None)
         return key(heading).removeprefix(mark) if mark else ""
-    parts.remove(mark)
+    del parts[place]
     rest = "_".join(part for part in parts if part not in (*_OWNERS, "p"))
     return f"set_{rest}" if rest.isdigit() else rest

@@ -150,9 +150,13 @@ def _proposals(sample: pd.DataFrame) -> Iterator[Proposal]:
             any_yet = True
             yield proposal
     for sides in () if any_yet else usual.SIDES:  # any two headings that differ only by their marks
-        for one, other in find.other_pairs(headings, sides).values():
-            if has_words(sample[one]) and share_names(sample[one], sample[other]):
-                yield _with_partners(sample, Proposal(sides, [one], [other]))
+        pairs = [p for p in find.other_pairs(headings, sides).values() if has_words(sample[p[0]])]
+        for one, other in pairs:
+            # Several pairs with the same names, as for attack and defence, are line-ups.
+            places = [(a, b) for a, b in pairs if a != one and share_names(sample[one], sample[a])]
+            if places or share_names(sample[one], sample[other]):
+                first, second = map(list, zip((one, other), *places, strict=True))
+                yield _with_partners(sample, Proposal(sides, first, second))
                 return
 
 

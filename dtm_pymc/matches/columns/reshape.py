@@ -150,6 +150,19 @@ def _groups(*codes: np.ndarray) -> np.ndarray:
     return pd.MultiIndex.from_arrays(codes).factorize()[0]
 
 
+def with_venue_apart(table: pd.DataFrame, opponent: str) -> pd.DataFrame:
+    """In a team's log, part "@ PSV" and "vs PSV". Beside bare names, "vs" is a neutral venue."""
+    codes, texts = distinct(table[opponent])
+    found = [re.fullmatch(r"(?:(@ ?|at )|(vs?\.? ))?(.*)", cell) for cell in texts]
+    away, versus, names = zip(*(match.groups() for match in found if match), strict=True)
+    if not any(away):
+        return table
+    bare = any(name and not (a or v) for a, v, name in zip(away, versus, names, strict=True))
+    marks = [np.array(part, dtype=bool) for part in (away, versus)]
+    venues = np.select([marks[0], marks[1] & bare], ["away", "neutral"], "home")
+    return table.assign(**{opponent: spread(names, codes), "homeaway": venues[codes]})
+
+
 def with_sets_joined(table: pd.DataFrame) -> pd.DataFrame:
     """Columns such as "Set 1" and "Set 2", each holding 6-4, as one column of scores."""
     series = find.numbered(list(table.columns))

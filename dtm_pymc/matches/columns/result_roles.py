@@ -64,7 +64,9 @@ def find_results(
         if read_outcomes(sample, layout, heading).kind == "unclear":  # the scores make it clear
             roles.setdefault("outcome", heading)
     if not roles.keys() & RESULTS:
-        _last_resort(sample, layout, scores, outcomes, not joining or "home_wins" in hints)
+        # Beside dates, or a history without them, numbers of wins are the teams' records so far.
+        records = joining or bool(find.named(free, usual.SINGLES["date"]))
+        _last_resort(sample, layout, scores, outcomes, not records or "home_wins" in hints)
     tallied = roles.keys() & RESULTS == {"home_wins"}
     role, names, test = (
         ("draws", usual.DRAW_COUNTS, cells.number)

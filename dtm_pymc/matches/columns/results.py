@@ -22,7 +22,9 @@ from dtm_pymc.matches.columns.scores import (
     NORMAL,
     RETIRED,
     UNPLAYED,
+    WALKOVER,
     Score,
+    is_shoot_out,
     one_score,
     state_of,
     whole_score,
@@ -55,10 +57,16 @@ def read_results(table: pd.DataFrame, layout: Layout, log: Log) -> Results:
     roles = layout.roles
     scored, odd = _scores(table, layout, log)
     stated = _stated(table, layout)
+    if "status" in roles:  # scores that are not level then include the shoot-out
+        shot_out = convert(table[roles["status"]], is_shoot_out, bool) & (np.abs(scored.sign) > 0)
+        scores, sign = np.where(shot_out, np.nan, scored.scores), np.where(shot_out, 0, scored.sign)
+        scored = scored._replace(scores=scores, sign=sign)
     scored, stated = _reconciled(scored, stated, layout)
     state = np.maximum(scored.state, stated.state)
     if "status" in roles:
         state = np.maximum(state, convert(table[roles["status"]], state_of, np.int8))
+    if "forfeit" in roles:
+        state = np.maximum(state, WALKOVER * convert(table[roles["forfeit"]], cells.flag, np.int8))
     if "played" in roles:
         waiting = ~convert(table[roles["played"]], cells.flag, bool)
         state = np.maximum(state, np.where(waiting, UNPLAYED, NORMAL))

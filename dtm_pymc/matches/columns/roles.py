@@ -70,6 +70,7 @@ def _recognised(
         roles["score"], layout.score_reversed = roles.pop(role), SCORE_ORDERS[role]
 
     table = reshape.with_sets_joined(table)
+    table = reshape.with_venue_apart(table, roles["away"]) if layout.is_log else table
     own_scores = find.named(free_headings(table, layout), usual.SCORES)
     if (
         layout.is_log
@@ -197,6 +198,7 @@ class _Claims:
         for heading in self.proposed("status")[:1]:
             roles["status"] = heading
         self.claim("played", self.proposed("played", usual.PLAYED), flag)
+        self.claim("forfeit", self.proposed("forfeit", usual.FORFEIT), flag)
         self.claim("competition", self.proposed("competition"))
         self.claim("gender", self.proposed("gender", usual.GENDER))
         if key(roles.get("competition", "")).startswith(("league", "div", "tier")):
@@ -204,7 +206,9 @@ class _Claims:
         if roles.keys() & RESULTS or self.layout.by_result:
             options = self.proposed("count")
             if not roles.keys() & {"date", "day", "round"}:
-                maybe = self.proposed("count", usual.MAYBE_COUNT)
+                maybe = self.proposed(
+                    "count", usual.MAYBE_COUNT + ("weight",) * (sample.shape[1] == 3)
+                )
                 options += [h for h in maybe if not _is_no_count(sample[h])]
             self.claim("count", [h for h in options if not is_empty(sample[h])], cells.number)
 
@@ -212,9 +216,10 @@ class _Claims:
 def _is_no_count(column: pd.Series) -> bool:
     """A column called "n" may as well number the rows, or measure something."""
     numbers = cells.plain_numbers(column)
-    return numbers is None or bool(
-        (np.diff(numbers) > 0).all() or (numbers != np.floor(numbers)).any()
-    )
+    if numbers is None or (numbers != np.floor(numbers)).any():
+        return True
+    steps = np.diff(numbers)
+    return bool((steps == 1).all() or (len(steps) > 5 and (steps > 0).all()))
 
 
 def _a_stage(cell: str) -> None:

@@ -57,7 +57,7 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
     further = extras | {k: v for k, v in _racket(results).items() if k not in extras}
     columns = dict.fromkeys(CORE) | columns | {k: v for k, v in further.items() if k not in columns}
     rows = pd.DataFrame(columns, index=table.index, copy=False)
-    if extras and not (roles.keys() & RESULTS or layout.by_result):
+    if extras and not (roles.keys() & RESULTS or layout.by_result or results.games is not None):
         log.note(
             "no column is recognised as a result, so every row is a fixture; "
             "if there is one, name it with columns= or --column."

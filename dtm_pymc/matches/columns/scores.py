@@ -16,7 +16,7 @@ _STATES = {
     "unplayed|notplayed|pending|preview|vs?|xx|verlegt|rinviata|aplazado",
     RETIRED: "retired|ret|retd|def|default|defaulted|disqualified|dq",
     LIVE: "live|inplay|inprogress|paused|halftime|suspended|susp|interrupted",
-    WALKOVER: "walkover|wo|bye|.*forfeit.*|forfait|ff",
+    WALKOVER: "walkover|wo|bye|.*forfeit.*|forfait|ff|[01]f[01]f|[bw]f",
     AWARDED: "(was)?awarded.*|awd|aw|wertung",
     CANCELLED: "cancell?ed|canc?|void|voided|annulled|noresult|nocontest|nr|nc|ncnc|abgesagt",
     ABANDONED: "(playedand)?(abandoned.*|unfinished)|aban|abd|abn|aa",
@@ -52,8 +52,15 @@ class Score(NamedTuple):
 
 def state_of(cell: str) -> int:
     """The state that a cell names, as ``W/O`` does, or else `NORMAL`."""
+    if re.fullmatch(r"[-+] ?[-/:] ?[-+]", cell) and "+" in cell:  # a forfeit in chess
+        return WALKOVER
     found = _STATE.fullmatch(key(cell))
     return int(str(found.lastgroup)[1:]) if found else NORMAL
+
+
+def is_shoot_out(status: str) -> bool:
+    """Does a status say just that the match went to a shoot-out?"""
+    return not state_of(status) and bool(_SHOOT_OUT.fullmatch(re.sub(r"(?i)^after ", "", status)))
 
 
 def looks_like_score(cell: str) -> None:

@@ -10,7 +10,8 @@ from dtm_pymc.matches.cells import convert, distinct, holds, is_missing
 
 _SAMPLE = 1000  # rows
 _FLAGS = (
-    {"0", "1", "-1"}, {"true", "false"}, {"yes", "no"}, {"home", "away", "neutral"},
+    {"0", "1", "-1"}, {"true", "false"}, {"yes", "no"}, {"y", "n"},
+    {"home", "away", "neutral"},
 )  # fmt: skip
 
 

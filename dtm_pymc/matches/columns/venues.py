@@ -61,8 +61,8 @@ def _hosts(table: pd.DataFrame, layout: Layout, heading: str) -> tuple[NDArray[n
         named = (host == first).astype(np.int8) - (host == second)
         if named.any():
             return named, attempt(column, str, "")[1]
-    if seen & {"-1", "-1.0"}:
-        words = words | {"0": NEITHER, "0.0": NEITHER}
+    if seen & {"-1", "-1.0"} or ("2" in seen and "2" in layout.sides.second):
+        words = words | {"0": NEITHER, "0.0": NEITHER, "2": SECOND}
     elif seen <= {"y", "n"} and "y" in seen:
         words = words | {"n": SECOND}
 

@@ -36,8 +36,6 @@ TEAM_OPPONENT = Sides(("team", "tm", "player", "for"), ("opponent", "opp", "agai
 UNMARKED = Sides(("home",), ("away",), neutral=False)  # columns that the user had to name
 SIDES = (
     HOME_AWAY,
-    Sides(("opponent", "o"), ("visitor", "v"), neutral=False),
-    Sides(("home", "h"), ("opponent", "opp", "o"), neutral=False),
     Sides(("white", "w"), ("black", "b"), neutral=False),  # the first move is the home advantage
     Sides(("1", "one", "first"), ("2", "two", "second"), neutral=False),
     Sides(("a",), ("b",), neutral=True),
@@ -47,6 +45,8 @@ SIDES = (
     Sides(("x",), ("y",), neutral=True),
     WINNER_LOSER,
     TEAM_OPPONENT,
+    Sides(("opponent", "o"), ("visitor", "v"), neutral=False),
+    Sides(("home", "h"), ("opponent", "opp", "o"), neutral=False),
 )
 
 # What follows or precedes the mark of a side. The empty stem is the mark alone: "Home".
@@ -127,12 +127,12 @@ SINGLES = {
     "competition": _words(
         "competition competitionname div division league leaguename comp tier liga leagueid"
     ),
-    "status": _words("status matchstatus gamestatus statusshort comment notes note remarks"),
+    "status": _words("status matchstatus gamestatus statusshort comment notes note remarks remark"),
 }
 # These take a role only if what they hold fits it.
 MAYBE_DATE = _words("day time timestamp tstamp kickoff kickofftime starttime start when played")
 RECORDED = _words("createdat created")
-MAYBE_COUNT = _words("n num times")
+MAYBE_COUNT = _words("n num times votes")
 STAGE = _words("round stage roundname")
 GENDER = _words("gender sex")
 GAME_IDS = _words("gameid matchid game match fixtureid eventid gamepk gameno matchno id")
@@ -145,6 +145,7 @@ VENUE = _words(
 HOSTS = _words("home hometeam host")
 AWAY_FLAG = _words("away isaway road visitor awaygame")
 AT_HOME = _words("homeice homecourt homefield homeground homeadvantage homeadv athome")
+FORFEIT = _words("forfeit forfeited isforfeit walkover awarded")
 PLAYED = _words("played finished completed isplayed isfinished isresult")
 
 # Headings that give away a site whose dates have the day first.
@@ -165,5 +166,5 @@ CLOSING_BOOKS = _words("avgc b365c bwc whc iwc vcc bfec psc pc")  # prices at ki
 BEST_PRICES = _words("max bbmx maxc")  # nobody offers these together
 DRAWS = _words(
     "draw d x tie t tied drawn tiebothbad bothbad bothgood both neither equal unentschieden remis "
-    "pareggio empate nul"
+    "pareggio empate nul jigo"
 )

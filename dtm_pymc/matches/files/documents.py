@@ -47,7 +47,7 @@ def records_table(document: Any) -> pd.DataFrame:
 def _table(records: list[dict[str, str]]) -> pd.DataFrame:
     limits.check_shape(len(records), len({name for record in records for name in record}))
     table = pd.DataFrame(records, index=range(1, len(records) + 1), dtype="str")
-    return headed(table, list(table.columns))
+    return headed(table.where(table != ""), list(table.columns))
 
 
 def _records(node: Any, inherited: dict[str, str]) -> Iterator[dict[str, str]]:
@@ -73,5 +73,5 @@ def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
                 # openfootball gives a score with no half-time part as a bare pair.
                 heading = "score_ft" if prefix + name == "score" else prefix + name
                 yield heading, "-".join(map(text, value))
-        elif value is not None:
-            yield prefix + name, text(value)
+        else:
+            yield prefix + name, "" if value is None else text(value)

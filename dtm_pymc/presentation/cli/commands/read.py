@@ -24,13 +24,21 @@ def read(
     job = start_job(locals(), ".csv", ".xlsx", ".json")
     import pandas as pd
 
+    from dtm_pymc.presentation.cli import tables
+
     matches = job.matches
     sides = ["home", "home_score", "away_score", "away", "outcome", "neutral", "count"]
     known = matches.frame.filter(["date", "round", "season", "competition", *sides])
-    tables = {
+    shown = {
         "roles": pd.DataFrame(matches.columns.items(), columns=["role", "column"]),
         "first_rows": known.dropna(axis=1, how="all").head(rows),
     }
     if matches.left_out:
-        tables["set_aside"] = pd.DataFrame({"row": matches.left_out})
-    job.finish(tables, unprinted={"matches": matches.frame})
+        shown["set_aside"] = pd.DataFrame({"row": matches.left_out})
+    job.output = None  # the file holds the tidy table alone, so that it reads back
+    if output is not None:
+        tables.write({"matches": matches.frame}, {}, output)
+        job.record["output"] = str(output)
+    job.finish(shown)
+    if output is not None and not as_json:
+        tables.show_text(f"Wrote {output}.", wrap=False)
