@@ -2,8 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,13 +41,7 @@ class RatedFit(Fit):
     ) -> pd.DataFrame:
         require_flag("average", average)
         _refuse_context(context)
-        active, times = ranked(self._roster, at, average)
-        if teams is None:
-            teams = active
-        elif isinstance(teams, str) and teams == "all":
-            teams = self.matches.played.teams
-        else:
-            teams = sorted(set(grid_of(self.matches, teams, None)[0]))
+        teams, times = ranked(self.matches, at, average, teams)
         paths = self._paths(positions(teams, self.matches.teams), times, False)
         qse = np.nan if average else paths["sd"][:, 0]
         return ranking_table(teams, paths["mean"].mean(axis=1), qse)
@@ -66,7 +58,7 @@ class RatedFit(Fit):
         _refuse_context(context)
         teams, times = grid_of(self.matches, teams, times)
         rows = positions(teams, self.matches.teams)
-        present = presence(self._roster, times)[rows]
+        present = presence(self.matches, times)[rows]
         return xr.Dataset(
             {
                 name: (("team", "time"), np.where(present, path, np.nan))
@@ -87,18 +79,6 @@ class RatedFit(Fit):
         home, _, away = self._probabilities(self._fixtures(fixtures)).T
         uniform = np.random.default_rng(seed).random((draws, len(home)))
         return (uniform < home).astype(np.int16) - (uniform > 1 - away)
-
-    @cached_property
-    def _roster(self) -> Matches:
-        """Who plays when. With line-ups, it has a row for each player in each match."""
-        if not self.matches.lineups:
-            return self.matches
-        row, player = _appearances(self.matches, self.matches.teams)
-        names = np.array(self.matches.teams)[player]
-        frame = self.matches.select(row).frame.assign(home=names, away=names)
-        return replace(
-            self.matches, frame=frame.drop(columns="count", errors="ignore"), lineups=False
-        )
 
 
 def _appearances(matches: Matches, teams: Sequence[str]) -> tuple[Ints, Ints]:
