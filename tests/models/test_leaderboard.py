@@ -28,8 +28,7 @@ def test_records_and_who_is_left_out(fit, history):
     assert set(fit.leaderboard("2008-01-01")["matches"]) == {17}
 
 
-def test_filters(history):
-    fit = dtm.Elo().fit(history)
+def test_filters(fit):
     regulars = fit.leaderboard(min_matches=35)
     assert regulars["rank"].tolist() == list(range(1, 16))
     assert len(fit.leaderboard(teams="all")) == 21

@@ -119,6 +119,20 @@ def test_extra_time_has_a_third_of_the_goals(legs):
     assert table.loc["A", "p_win"] == pytest.approx(exact, abs=CLOSE)
 
 
+def test_a_thurstone_fit_that_knows_the_abilities_equals_enumeration():
+    rows = [
+        ("2020-01-01", a, b, *score, round(20_000 * chance))
+        for a, b in combinations("ABCDEFGH", 2)
+        for score, chance in zip([(1, 0), (0, 0), (0, 1)], chances(a, b), strict=True)
+    ]
+    table = pd.DataFrame(
+        rows, columns=["date", "home", "away", "home_score", "away_score", "count"]
+    )
+    fit = dtm.model("constant").fit(table.assign(neutral=True))
+    found = simulated(fit, bracket=list("ABCDEFGH")).table.sort_index()
+    np.testing.assert_allclose(found, enumerated("ABCDEFGH", tossed), atol=CLOSE)
+
+
 def test_groups_equal_enumeration():
     def top_two(teams):
         pairs, found = list(combinations(teams, 2)), {}
