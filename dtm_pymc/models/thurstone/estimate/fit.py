@@ -284,10 +284,10 @@ class ThurstoneFit(ThurstoneResult):
         saved, updated = state.children["estimate"], "fitted" in state.children
         fitted = matches_from_state(state.children["fitted"].to_dataset()) if updated else matches
         history, engine, more = restored(model, fitted, notes, saved)
-        data = {str(name): array.to_numpy() for name, array in saved.data_vars.items()}
+        data: dict[str, Any] = {str(name): array.to_numpy() for name, array in saved.data_vars.items()}
         if more.get("format") == 1:
             data, more = _migrated(history, data, more)
-        u, found = data["u"], data | more
+        u, found = data["u"], more | data
         estimate = Estimate(**{name: found[name] for name in Estimate._fields[:-1]})
 
         def sites_of(history: History, saved: Any) -> Sites:
