@@ -1,9 +1,9 @@
-"""Checks on one fit: does it reproduce the results, does it forecast, and do abilities drift?"""
+"""Checks on one fit: does it reproduce the results, and does it forecast?"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -124,8 +124,8 @@ def _replicated(fit: Fit, count: int, seed: int) -> tuple[Matches, Signs, str]:
 
 def _predicted(posterior: ThurstonePosterior) -> Signs:
     """Shaped (draw, result). There are none in an older file, or from another sampler."""
-    group = posterior.idata.children.get("posterior_predictive", {})
-    if "outcome" not in group:
+    group = posterior.idata.children.get("posterior_predictive")
+    if group is None or "outcome" not in group:
         return np.zeros((0, 0))
     return group["outcome"].stack(sample=("chain", "draw")).to_numpy().T.astype(np.float32)
 
@@ -210,26 +210,6 @@ def _later(time: NDArray[np.float64], seed: int) -> NDArray[np.bool_]:
     if len(times) == 1:
         return np.random.default_rng(seed).permutation(len(time)) >= len(time) // 2
     return time >= max(time[len(time) // 2], times[1:][-MOST_STEPS:][0])
-
-
-class Drift(NamedTuple):
-    """How fast abilities change: the time in which their correlation halves, with 95% limits."""
-
-    half_life: float
-    shortest: float
-    longest: float
-
-
-def drift(correlation: pd.Series) -> Drift:
-    """The half-life that a correlation across one unit of time implies, from its row of a summary.
-
-    Without a profile interval, Wald's stands in.
-    """
-    estimate, se, lower, upper = correlation[["estimate", "se", "lower", "upper"]]
-    if np.isnan(lower):
-        lower, upper = estimate - Z * se, estimate + Z * se
-    with np.errstate(divide="ignore"):
-        return Drift(*(np.log(2) / np.abs(np.log(np.clip([estimate, lower, upper], 0, 1)))))
 
 
 def interval(mean: NDArray[np.float64], sd: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -13,6 +13,7 @@ from scipy.special import ndtr
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches
+from dtm_pymc.matches.cells import text
 from dtm_pymc.matches.lineups import SEPARATOR
 from dtm_pymc.matches.record import CORE
 from dtm_pymc.models.base import Fit
@@ -58,7 +59,8 @@ class Pairings:
         The columns without which the fit cannot forecast. Each side keeps its latest value of a
         paired column, and any other column takes its usual value.
     options
-        The values among which it makes sense to choose, for the context and such other columns.
+        The values among which it makes sense to choose, for the context and for any other column
+        of few values that changes a forecast.
     """
 
     def __init__(self, fit: Fit, teams: Sequence[str]) -> None:
@@ -68,12 +70,10 @@ class Pairings:
         self.size = min(int(np.bincount(members).argmax()), len(teams) // 2)
         self.needed: list[str] = []
         self.needed = self._least([], [name for name in self._past if name not in CORE])
-        self._context = next(filter(self._holds_contexts, self._past), None)
-        self.options = {self._context: list(fit.contexts)[:MOST_SETTINGS]} if self._context else {}
-        for name in self.needed:
-            values = self._past[name].value_counts().index.tolist()
-            settings = len(values) * np.prod([len(v) for v in self.options.values()])
-            if 1 < len(values) <= MOST_OPTIONS and settings <= MOST_SETTINGS and not _side_of(name):
+        self._context, contexts = usual_contexts(fit)
+        self.options: dict[str, list[Any]] = {self._context: contexts} if self._context else {}
+        for name, values in self._telling().items():
+            if len(values) * np.prod([len(v) for v in self.options.values()]) <= MOST_SETTINGS:
                 self.options.setdefault(name, values)
 
     def under(self, neutral: bool, setting: Mapping[str, Any]) -> Self:
@@ -91,7 +91,8 @@ class Pairings:
         time = self._past["time"].iloc[-1] + (history.clock != "none")
         found = fixtures_at(history, sides[0], sides[1], time, self._neutral)
         columns = self.needed if columns is None else columns
-        values = {name: self._values(name, found.frame) for name in columns}
+        values = {"round": self._past["round"].iloc[-1] + 1}
+        values |= {name: self._values(name, found.frame) for name in columns}
         return replace(found, frame=pd.DataFrame({**found.frame, **values, **self._setting}))
 
     def sample(self, count: int, seed: int) -> tuple[Ints, Ints]:
@@ -104,7 +105,7 @@ class Pairings:
     def formula(self, seed: int = 0) -> Formula:
         """That which is closest to the fit's forecasts of random pairings."""
         context = {"context": self._setting[self._context]} if self._context else {}
-        table = self.fit.ranking(**context).loc[self.teams]
+        table = self.fit.ranking(teams=self.teams, **context).loc[self.teams]
         ability, variance = table["ability"].to_numpy(), table["qse"].fillna(0).to_numpy() ** 2
         home, away = self.sample(TRIED, seed)
         wanted = self.fit.forecast(self.fixtures(home, away))[["p_home", "p_away"]].to_numpy()
@@ -115,9 +116,20 @@ class Pairings:
         best = least_squares(misses, [0, 0, 2 * ability.std() or 1, 1], x_scale="jac")
         return Formula(ability, variance, best.x, float(np.abs(best.fun).max()))
 
-    def _holds_contexts(self, name: str) -> bool:
-        contexts = set(map(str, self.fit.contexts))
-        return bool(contexts) and contexts == set(map(str, self._past[name].dropna().unique()))
+    def _telling(self) -> dict[str, list[Any]]:
+        """The match's columns of few values on which forecasts depend, with the usual first."""
+        past = self._past[[name for name in self._past if name not in CORE and not _side_of(name)]]
+        few = past.loc[:, past.nunique().between(2, MOST_OPTIONS)]
+        found = {name: column.value_counts().index.tolist() for name, column in few.items()}
+        if not (trials := [(name, value) for name in found for value in found[name]]):
+            return {}
+        # One pairing many times over, each time with one column set to one of its values.
+        fixtures = self.fixtures(*(side.repeat(len(trials), axis=0) for side in self.sample(1, 0)))
+        changed = pd.DataFrame([dict([trial]) for trial in trials]).combine_first(fixtures.frame)
+        frame = fixtures.frame.assign(**changed[list(found)])
+        chances = self.fit.forecast(replace(fixtures, frame=frame))["p_home"]
+        spread = chances.groupby([name for name, _ in trials]).agg(np.ptp)
+        return {name: values for name, values in found.items() if spread[name] > 1e-9}
 
     def _values(self, name: str, frame: pd.DataFrame) -> Any:
         past, side = self._past, _side_of(name)
@@ -140,6 +152,16 @@ class Pairings:
             second = self._least(kept + first, second)
             return self._least(kept + second, first) + second
         return []
+
+
+def usual_contexts(fit: Fit) -> tuple[str | None, list[str]]:
+    """The column that names a fit's contexts, and up to 24 of those, the most played first."""
+    for name, column in fit.matches.counted.frame.items() if fit.contexts else ():
+        if column.nunique() <= len(fit.contexts):
+            labels = [text(value) for value in column.value_counts().index]
+            if len(labels) > 1 and set(labels) <= set(fit.contexts):
+                return name, labels[:MOST_SETTINGS]
+    return None, list(fit.contexts)[:MOST_SETTINGS]
 
 
 def _side_of(column: str) -> str:

@@ -108,6 +108,7 @@ def test_every_player_has_a_row_and_a_path(visit, tour):
     assert page.title() == "Player ratings"
     assert not re.search(r"\bteams?\b", page.locator("main").inner_text(), re.IGNORECASE)
     assert sorted(texts(page, "#section-1 td:first-child")) == tour.matches.teams
+    assert page.get_by_label("First side", exact=True).locator("option").count() == 500
     assert "The last 100 have no rank" in page.locator("#section-1").inner_text()
 
     far, paths = ranking.index[359], section(page, "Ability over time")
@@ -279,6 +280,32 @@ def test_scorelines_and_bets(visit, bundesliga):
     assert texts(page, "#section-2 .tabs button")[-2:] == ["Attack", "Defence"]
     assert {"The path of EM", "Predictive checks"} <= set(texts(page, "h3"))
     open_every_tab(page)
+
+
+def test_contexts_and_the_kind_of_match(visit):
+    rng, size = np.random.default_rng(0), 600
+    first, surface = rng.integers(8, size=size), rng.integers(2, size=size)
+    second, long = (first + rng.integers(1, 8, size=size)) % 8, rng.random(size) < 0.3
+    skill = rng.normal(size=(8, 2))
+    won = skill[first, surface] - skill[second, surface] > rng.normal(size=size) * (1.5 - long)
+    names = np.array(list("ABCDEFGH"))
+    frame = {
+        "winner": names[np.where(won, first, second)],
+        "loser": names[np.where(won, second, first)],
+    }
+    frame |= {"surface": np.array(["Clay", "Grass"])[surface], "best_of": 3 + 2 * long}
+    frame |= {"roof": rng.integers(2, size=size)}
+    fit = dtm.Thurstone(context="surface", scale="best_of").fit(pd.DataFrame(frame))
+    page, (home, away) = visit(fit, checks=False), fit.ranking().index[:2]
+    assert texts(page, ".picker .label") == ["Surface", "Best of"]
+    for context, sets in ("Clay", 3), ("Grass", 5):
+        page.locator("#section-1 .tabs").get_by_role("button", name=context).click()
+        assert texts(page, "#section-1 .ytick:visible") == list(fit.ranking(context=context).index)
+        for option in context, str(sets):
+            page.locator(".picker").get_by_role("button", name=option).click()
+        match = {"home": home, "away": away, "neutral": True, "surface": context, "best_of": sets}
+        wanted = fit.forecast(pd.DataFrame([match]))["p_home"].item()
+        assert chances(page)[0] == pytest.approx(wanted, abs=0.0006)
 
 
 def test_a_season_and_a_tournament(visit, fit):

@@ -79,6 +79,14 @@ def test_comparisons_draw_the_backtests_figures(study):
     assert sum(plots.calibration(study).data[0].customdata) == study.scores["n"].iloc[0]
 
 
+def test_attack_and_defence(bundesliga):
+    goals = dtm.model("football").fit(bundesliga)
+    table, (points,) = goals.ranking(), plots.attack_defence(goals).data
+    np.testing.assert_allclose([points.x, points.y], table[["attack", "defence"]].T)
+    _, line = plots.abilities(goals, table.index[:1], part="defence").data
+    assert line.y[-1] == pytest.approx(table["defence"].iloc[0], abs=1e-3)
+
+
 def test_every_pair_is_drawn(study):
     test, cells = study.pairwise().iloc[0], plots.pairs(study).data[0]
     assert [cells.text[1][0], cells.text[0][1]] == [
@@ -117,6 +125,9 @@ def test_a_variable_is_drawn_by_name():
         (lambda fit, study: plots.ranking(fit, top=0), "top must be"),
         (lambda fit, study: plots.abilities(fit, ["Schalke"]), "Schalke 04"),
         (lambda fit, study: plots.abilities(fit, part="attack"), "part must be"),
+        (lambda fit, study: plots.attack_defence(fit), "model of goals"),
+        (lambda fit, study: plots.scorelines(fit), "forecast_scores"),
+        (lambda fit, study: plots.rounds(fit), "simulated tournament"),
         (lambda fit, study: plots.forecasts(fit), "fit.forecast"),
         (lambda fit, study: plots.posteriors(fit), "result of sample"),
         (lambda fit, study: plots.em_path(fit), "MarkovField"),

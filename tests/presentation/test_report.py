@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -40,6 +41,26 @@ def test_drift_is_found_where_there_is_some():
     values = VALUES | {"sigma": 1.2, "gamma": 0.9}
     matches = dtm.Thurstone().simulate(dtm.round_robin(16), values)
     assert headlines(dtm.report(matches, checks=False))[1] == "Yes"
+
+
+@pytest.mark.slow
+def test_a_custom_model_is_not_read_by_its_names():
+    import pymc as pm
+
+    def misleading(m):
+        form = m.process("form", sigma=pm.HalfNormal("gamma", 1), gamma=pm.Beta("sigma", 9, 1))
+        edge = pm.Normal("edge", 0, 1, shape=2)
+        edge = m.at_home * (edge[0] + edge[1] * (m["round"] > 15))
+        m.observe(edge + form.home - form.away, draw=pm.Gamma("home", 2, 2))
+
+    matches = dtm.Thurstone().simulate(dtm.round_robin(16), VALUES | {"sigma": 1.2, "gamma": 0.9})
+    fit = dtm.custom(misleading).fit(matches)
+    html = dtm.report(fit, checks=False)
+    assert headlines(html)[1] == "Yes"
+    assert f"about {np.log(0.5) / np.log(fit.parameters['sigma']):.0f} rounds" in html
+    assert "<td>edge[1]<" in html
+    assert "Home advantage" not in html
+    assert "Pick two sides" in html
 
 
 def test_doubtful_computations_are_not_passed(bundesliga):
@@ -128,7 +149,7 @@ def test_each_competition_has_its_own_tables(bundesliga):
     north = bundesliga.frame[COLUMNS].assign(competition="North")
     south = north.assign(competition="South", home=north["home"] + " B", away=north["away"] + " B")
     html = dtm.report(dtm.Elo().fit(dtm.read_matches([north, south]).until(30)), checks=False)
-    assert len(re.findall(r">(North|South)</button>", html)) == 6  # now, at the end, and by place
+    assert len(re.findall(r">(North|South)</button>", html)) == 2 * 4  # two tables and two charts
     assert "72 fixtures to play" in html
 
 
@@ -142,6 +163,8 @@ def test_a_fit_of_an_unknown_kind_gets_a_page(bundesliga, monkeypatch):
 def test_bad_input_is_explained(bundesliga, tmp_path):
     with pytest.raises(dtm.InputError, match="folder that exists"):
         dtm.report(bundesliga, tmp_path / "missing" / "report.html")
+    with pytest.raises(dtm.InputError, match="zone 'europe'"):
+        dtm.report(dtm.Elo().fit(bundesliga.until(30)), zones={"europe": 40})
     with pytest.raises(dtm.InputError, match="points must be"):
         dtm.report(bundesliga, points="cricket")
     with pytest.raises(dtm.InputError):

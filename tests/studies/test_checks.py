@@ -6,7 +6,7 @@ import pytest
 
 import dtm_pymc as dtm
 from dtm_pymc.matches.sides import swapped
-from dtm_pymc.studies.checks import drift
+from dtm_pymc.studies.drift import drift
 
 
 def test_the_statistics_on_a_case_worked_by_hand():

@@ -11,10 +11,11 @@ from dtm_pymc.presentation.plots.scores import (
     pairs,
     predictive,
 )
-from dtm_pymc.presentation.plots.teams import abilities, ranking
+from dtm_pymc.presentation.plots.teams import abilities, attack_defence, ranking
 
 __all__ = [
     "abilities",
+    "attack_defence",
     "calibration",
     "cumulative",
     "differences",

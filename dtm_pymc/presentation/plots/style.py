@@ -136,6 +136,23 @@ def heatmap(table: pd.DataFrame, **style: Any) -> go.Heatmap:
     )  # fmt: skip
 
 
+def apart(x: pd.Series, y: pd.Series) -> list[str]:
+    """For each point's label, the side on which it overlaps the points and earlier labels least."""
+    size = np.array([0.17, 0.032])  # of a label, as shares of the axes
+    points = np.column_stack([(v - v.min()) / (np.ptp(v) or 1) for v in (x, y)]) / size
+    sides = {"top center": (0.0, 0.8), "bottom center": (0.0, -0.8)}
+    sides |= {"middle right": (0.55, 0.0), "middle left": (-0.55, 0.0)}
+    taken, chosen = points, []
+    for i, point in enumerate(points):
+        places = point + np.array(list(sides.values()))
+        gaps = np.abs(places[:, None] - np.delete(taken, i, axis=0))
+        beyond = np.abs(places[:, 0] * size[0] - 0.5) > 0.58
+        best = ((1 - gaps).clip(0).prod(axis=2).sum(axis=1) + beyond).argmin()
+        taken = np.vstack([taken, places[best]])
+        chosen.append(list(sides)[best])
+    return chosen
+
+
 def times_of(index: pd.Index) -> np.ndarray:
     """Rounds as they are, and dates without their midnights."""
     dated = isinstance(index, pd.DatetimeIndex)

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches
 from dtm_pymc.models.base import Fit
-from dtm_pymc.models.leaderboard import records
-from dtm_pymc.presentation.plots.teams import spaced
+from dtm_pymc.presentation.plots.teams import PARTS, spaced, with_parts
 from dtm_pymc.presentation.report.page import Chart, Section
+from dtm_pymc.presentation.report.words import heading
 from dtm_pymc.studies.competitions import appearances, competitions, spelled_out
 from dtm_pymc.studies.diagnostics import Diagnosis, diagnose
+from dtm_pymc.studies.pairings import usual_contexts
 from dtm_pymc.studies.points import Points
 from dtm_pymc.studies.remaining import remaining_fixtures
 from dtm_pymc.studies.season import Season, simulate_season
-from dtm_pymc.studies.zones import Zones
+from dtm_pymc.studies.zones import Zones, places_of
 
 type Verdict = tuple[str, str] | tuple[str, str, Any]  # an answer's headline, detail and tone
 
@@ -100,14 +100,26 @@ class Evidence:
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        return self.fit.leaderboard()
+        return with_parts(self.fit, self.fit.leaderboard())
 
     @cached_property
-    def idle(self) -> pd.DataFrame:
-        """Those who have results but no rank, the most recent first."""
-        matches = self.fit.matches
-        table = records(matches, np.inf).loc[self.ranking.attrs["left_out"]]
-        return table.assign(last_played=matches.labels(table["last"]))
+    def everyone(self) -> pd.DataFrame:
+        """The ranking, and after it those who have results but no rank."""
+        if not (idle := self.ranking.attrs["left_out"]):
+            return self.ranking
+        rest = self.fit.leaderboard(teams=idle).drop(columns=["rank", "rank_lower", "rank_upper"])
+        return pd.concat([self.ranking.astype({"rank": "Int64"}), rest])
+
+    @property
+    def parts(self) -> list[str]:
+        """Attack and defence, in a model that has them."""
+        return [part for part in PARTS if part in self.ranking]
+
+    @cached_property
+    def contexts(self) -> dict[str, str]:
+        """A title for each of the usual contexts. A bare number gets its column's name."""
+        column, names = usual_contexts(self.fit)
+        return {n: f"{heading(column or '')} {n}".strip() if n.isdigit() else n for n in names}
 
     @property
     def leaders(self) -> list[str]:
@@ -173,10 +185,11 @@ class Evidence:
         """How each league with fixtures left may end."""
         found = {}
         for name, league in self.leagues.items():
+            zones = self.zones and places_of(self.zones, len(league.teams), len(league))
             with suppress(InputError):  # Its remaining fixtures cannot be inferred or forecast.
                 found[name] = simulate_season(
                     self.fit, competition=appearances(league).index[0], points=self.rules,
-                    zones=self.zones, seed=self.seed,
+                    zones=zones, seed=self.seed,
                 )  # fmt: skip
         return {name: season for name, season in found.items() if len(season.fixtures)}
 

@@ -1,10 +1,11 @@
 """The sections about the model: what it estimated, and how well it fits."""
 
+from dtm_pymc.errors import InputError
 from dtm_pymc.presentation import plots
 from dtm_pymc.presentation.report.evidence import Evidence
 from dtm_pymc.presentation.report.page import Chart, Section, Table
-from dtm_pymc.presentation.report.words import listed
-from dtm_pymc.studies.checks import BASELINE, FEWEST_RESULTS, MODEL, held_out, predictive_check
+from dtm_pymc.presentation.report.words import listed, without_folders
+from dtm_pymc.studies.checks import BASELINE, MODEL, held_out, predictive_check
 from dtm_pymc.studies.scoring import Backtest
 
 ESTIMATES = {"estimate": "Estimate", "se": "Error", "lower": "2.5%", "upper": "97.5%"}
@@ -21,30 +22,37 @@ def parameters(evidence: Evidence) -> Section | None:
 
 
 def checks(evidence: Evidence) -> Section | None:
-    fit = evidence.fit
-    if not evidence.checks:
-        return None
-    check = predictive_check(fit, seed=evidence.seed)
-    check = check.renamed({"Spread of teams": f"Spread of {evidence.noun}s"})
     leads, blocks = [], []
-    if len(check.observed):
-        odd = [name.lower() for name, p in check.table["p_value"].items() if p < 0.05]
-        missed = f"The model misses on {listed(odd)}: under 5% of its simulations are so extreme."
-        leads.append(missed if odd else "Simulations resemble the results in everything checked.")
-        caption = f"The line is the real results. The bars are {check.method}"
-        blocks.append(Chart("Predictive checks", plots.predictive(check), caption, half=True))
-    if len(fit.matches.played) >= FEWEST_RESULTS:
-        test = held_out(fit, seed=evidence.seed)
-        size = test.scores["n"].iloc[0]
-        figure = plots.calibration(test, MODEL)
-        caption = (
-            f"Forecasts of {size:,} held-out results, with parameters estimated from the "
-            f"{'earlier ones' if evidence.timed else 'others'}. Good forecasts lie near the "
-            "diagonal. Bars are 95% intervals."
-        )
-        blocks.append(Chart("Calibration", figure, caption, half=True))
-        leads.append(_skill(test))
-    return Section("Checks", " ".join(leads), blocks) if blocks else None
+    for check in (_predictive, _held_out) if evidence.checks else ():
+        try:
+            lead, charts = check(evidence)
+        except InputError as error:  # Too few results or too many, or a model that only samples.
+            lead, charts = f"One check could not be made. {without_folders(str(error))}", []
+        leads.append(lead)
+        blocks += charts
+    return Section("Checks", " ".join(leads).strip(), blocks) if any(leads) else None
+
+
+def _predictive(evidence: Evidence) -> tuple[str, list[Chart]]:
+    check = predictive_check(evidence.fit, seed=evidence.seed)
+    if check.observed.empty:
+        return "", []
+    check = check.renamed({"Spread of teams": f"Spread of {evidence.noun}s"})
+    lead = "Simulations resemble the results in everything checked."
+    if odd := [name.lower() for name, p in check.table["p_value"].items() if p < 0.05]:
+        lead = f"The model misses on {listed(odd)}: under 5% of its simulations are so extreme."
+    caption = f"The line is the real results. The bars are {check.method}"
+    return lead, [Chart("Predictive checks", plots.predictive(check), caption, half=True)]
+
+
+def _held_out(evidence: Evidence) -> tuple[str, list[Chart]]:
+    test = held_out(evidence.fit, seed=evidence.seed)
+    caption = (
+        f"Forecasts of {test.scores['n'].iloc[0]:,} held-out results, with parameters estimated "
+        f"from the {'earlier ones' if evidence.timed else 'others'}. Good forecasts lie near the "
+        "diagonal. Bars are 95% intervals."
+    )
+    return _skill(test), [Chart("Calibration", plots.calibration(test, MODEL), caption, half=True)]
 
 
 def _skill(test: Backtest) -> str:

@@ -17,15 +17,16 @@ from dtm_pymc.models.thurstone import Thurstone, ThurstoneFit, ThurstonePosterio
 from dtm_pymc.presentation import plots
 from dtm_pymc.presentation.plots.teams import spaced
 from dtm_pymc.presentation.report.evidence import Evidence, Verdict
-from dtm_pymc.presentation.report.glossary import meanings_of
+from dtm_pymc.presentation.report.glossary import PERSISTENCE, meanings_of
 from dtm_pymc.presentation.report.page import Chart, Section
 from dtm_pymc.presentation.report.words import duration, signed
-from dtm_pymc.studies.checks import Drift, drift
+from dtm_pymc.studies.drift import Drift, drift, persistence
 
 MOST_ERROR = 0.1  # in a log-likelihood, against the 1.92 that decides a 95% interval
 MOST_PARETO_K = 0.7
 CONTENDERS = 200  # competitors among which the strongest is sought
 MOST_PROFILED = 5000  # results; with more, standard errors serve as well and cost far less
+MOST_CURVES = 4  # of profiles, each of which takes some twenty fits
 MOST_DIAGNOSED = 4000  # abilities of a posterior, whose times are thinned to suit
 DRAWS, DRAWN_TIMES = 500, 5
 
@@ -43,12 +44,19 @@ class _Thurstone(Evidence):
         teams = list(self.ranking.index[:CONTENDERS])
         return self.fit.rank_probabilities(teams=teams, seed=self.seed)[1]
 
+    def _persistence(self) -> pd.Series | None:
+        """The summary's row for the correlation of abilities across a unit of time."""
+        if PERSISTENCE in self.meanings:
+            return self.summary.loc[PERSISTENCE]
+        return persistence(self.fit, self.summary) if self.moving else None
+
     def drift(self) -> Verdict:
-        if "gamma" not in self.meanings:
-            return super().drift()
-        life, clock = drift(self.summary.loc["gamma"]), self.fit.matches.clock
+        constant = "No sign of it", "The best fit keeps abilities constant."
+        if (correlation := self._persistence()) is None:
+            return super().drift() if self.moving or self.meanings else constant
+        life, clock = drift(correlation), self.fit.matches.clock
         if np.isinf(life.half_life):
-            return "No sign of it", "The best fit keeps abilities constant."
+            return constant
         best = f"The half-life of an ability is about {duration(life.half_life, clock)}"
         if np.isnan(life.longest):
             return "Not tested", f"{best}, but that has no interval here."
@@ -88,7 +96,10 @@ class _Estimated(_Thurstone):
             return f"{lead} At this size, every interval comes from the standard error.", []
         with suppress(InputError):  # All were held fixed, or the fit has been updated since.
             caption = "The 95% interval is where the curve is above the dashed line."
-            charts = [Chart("Profile log-likelihoods", plots.profiles(self.fit), caption)]
+            if len(names := self.fit.profiled) > MOST_CURVES:
+                caption += f" These are the first {MOST_CURVES} of {len(names)} profiles."
+            figure = plots.profiles(self.fit, names[:MOST_CURVES])
+            charts = [Chart("Profile log-likelihoods", figure, caption)]
         return lead, charts
 
     def _likelihood(self) -> str:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches
 from dtm_pymc.models.base import PROBABILITIES
 from dtm_pymc.presentation import plots
 from dtm_pymc.presentation.plots.forecasts import pooled
 from dtm_pymc.presentation.report.evidence import Evidence
 from dtm_pymc.presentation.report.page import Picker, Section, rounded
-from dtm_pymc.presentation.report.words import listed, signed
+from dtm_pymc.presentation.report.words import heading, listed, signed
 from dtm_pymc.studies.pairings import Pairings
 
 VENUES = ["First at home", "Neutral", "Second at home"]
@@ -20,10 +21,17 @@ MOST_FORECASTS = 24_000  # of the model's own, over every venue and setting
 MOST_DETAILED = 3000  # of those, with scorelines and bets
 
 
-def head_to_head(evidence: Evidence) -> Section | None:
-    fit, ranking = evidence.fit, evidence.ranking
-    if len(ranking) < 2:
-        return None
+def head_to_head(evidence: Evidence) -> Section:
+    try:
+        picker = _picker(evidence)
+    except InputError as error:  # The model needs something that only a real fixture has.
+        return Section("Head to head", f"This model cannot forecast any pair at will. {error}", [])
+    when = " in a match soon after the last result" * evidence.timed
+    return Section("Head to head", f"Pick two sides, and see their chances{when}.", [picker])
+
+
+def _picker(evidence: Evidence) -> Picker:
+    fit, ranking = evidence.fit, evidence.everyone
     pairings = Pairings(fit, list(ranking.index))
     hosted = not fit.matches.frame["neutral"].all()
     venues = {"hosted": False, "neutral": True} if hosted else {"neutral": True}
@@ -45,15 +53,13 @@ def head_to_head(evidence: Evidence) -> Section | None:
             table[venue]["details"] = _details(here, known, MOST_DETAILED // share)
 
     choices = {"Venue": VENUES} if hosted else {}
-    choices |= {_heading(name): [_text(v) for v in values] for name, values in options.items()}
+    choices |= {heading(name): [_text(v) for v in values] for name, values in options.items()}
     example = here.fixtures(*here.sample(1, 0))
     drawn = fit.forecast(example)["p_draw"].any()
     forecasts = {"hosted": hosted, "drawn": bool(drawn), "settings": tables}
     scores = plots.scorelines(fit.forecast_scores(example)) if fit.gives_scores else None
     caption = _caption(evidence, pairings, known, max(errors))
-    picker = Picker(pairings.teams, pairings.size, choices, forecasts, caption, scores)
-    when = " in a match soon after the last result" * evidence.timed
-    return Section("Head to head", f"Pick two sides, and see their chances{when}.", [picker])
+    return Picker(pairings.teams, pairings.size, choices, forecasts, caption, scores)
 
 
 def _known(pairings: Pairings, count: int) -> list[Any]:
@@ -100,7 +106,7 @@ def _bet(bet: Any) -> str:
 def _caption(evidence: Evidence, pairings: Pairings, known: int, error: float) -> str:
     text = "These are the model's own forecasts."
     if known < len(pairings.teams):
-        text = f"Among the strongest {known}, these are the model's own forecasts. Others come"
+        text = f"Among the first {known} names, these are the model's own forecasts. Others come"
         text = text if known else "These chances come"
         text += (
             " from the abilities, by a formula that was within "
@@ -114,10 +120,6 @@ def _caption(evidence: Evidence, pairings: Pairings, known: int, error: float) -
             "of its own, and the match takes the usual one."
         )
     return text
-
-
-def _heading(column: str) -> str:
-    return column.replace("_", " ").capitalize()
 
 
 def _text(value: Any) -> str:

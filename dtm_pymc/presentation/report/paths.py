@@ -1,7 +1,7 @@
 """The section on abilities over time, which holds a path for every competitor."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -9,7 +9,7 @@ import xarray as xr
 from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.schedule import MAX_CELLS, presence
 from dtm_pymc.presentation.plots import style
-from dtm_pymc.presentation.plots.teams import MOST_TIMES, PARTS, path_axes, spaced
+from dtm_pymc.presentation.plots.teams import MOST_TIMES, path_axes, paths_of, spaced
 from dtm_pymc.presentation.report.evidence import Evidence
 from dtm_pymc.presentation.report.page import Chart, Chooser, Section, Tabs, rounded
 
@@ -27,37 +27,47 @@ def paths(evidence: Evidence) -> Section | None:
     if not label(evidence):
         return None
     fit, leaders, views = evidence.fit, evidence.leaders, _views(evidence)
-    names = list(dict.fromkeys([*evidence.ranking.index, *fit.matches.teams]))
-    parts = [part for part in PARTS if part in evidence.leading_paths]
+    names = list(evidence.everyone.index)
     groups = [(leaders, spaced(fit))]
     if others := names[len(leaders) :]:
-        groups.append((others, _times_for(evidence, len(views) + len(parts))))
-    charts, extras = [], []
-    for title, caption, options in views:
-        found = [fit.abilities(teams, times, **options) for teams, times in groups]
-        charts.append(Chart(title, path_axes(fit), caption, series=_series(found, "mean")))
-        for part in [] if options else parts:
-            caption = f"Higher is better, and 0 is the {part} of an average {evidence.noun}."
-            figure, series = path_axes(fit, part), _series(found, part)
-            extras.append(Chart(part.capitalize(), figure, caption, series=series))
+        groups.append((others, _times_for(evidence, len(views))))
+    charts = []
+    for title, caption, part, options in views:
+        found = [paths_of(fit, teams, times, part, **options) for teams, times in groups]
+        charts.append(Chart(title, path_axes(fit, part), caption, series=_series(found)))
 
     lead = f"Choose the {evidence.noun}s to compare."
     if len(groups[-1][1]) < len(groups[0][1]):
         lead += f" Beyond the strongest {len(leaders)}, paths join {len(groups[1][1])} times."
     chooser = Chooser(label(evidence), names, [0, 1, 2][: len(names)])
-    return Section("Ability over time", lead, [Tabs("", charts + extras)], chooser)
+    return Section("Ability over time", lead, [Tabs("", charts)], chooser)
 
 
-def _views(evidence: Evidence) -> list[tuple[str, str, dict[str, Any]]]:
-    """Each view's title and caption, and what it asks of ``abilities``."""
+class View(NamedTuple):
+    """A tab, and what it asks of `paths_of`."""
+
+    title: str
+    caption: str
+    part: str = "mean"
+    options: Mapping[str, Any] = {}
+
+
+def _views(evidence: Evidence) -> list[View]:
     if not evidence.uncertain:
-        return [("Ratings", "Each rating uses earlier results only.", {})]
+        return [View("Ratings", "Each rating uses earlier results only.")]
     hindsight = "Each point uses all results, earlier and later. Bands are 95% intervals."
     live = "Each point uses the results up to then, with parameters from the whole history."
-    contexts = evidence.fit.contexts if len(evidence.fit.contexts) <= MOST_CONTEXTS else ()
-    views = [("With hindsight", hindsight, {}), ("As known at the time", live, {"filtered": True})]
-    views = views if evidence.moving else views[::-1]  # Flat lines make a dull opening.
-    return views + [(str(name), hindsight, {"context": name}) for name in contexts]
+    views = [
+        View("With hindsight", hindsight),
+        View("As known at the time", live, options={"filtered": True}),
+    ]
+    if not evidence.moving:  # Flat lines make a dull opening.
+        views.reverse()
+    views += [
+        View(p.capitalize(), "Higher is better, and 0 is average.", p) for p in evidence.parts
+    ]
+    contexts = list(evidence.contexts.items())[:MOST_CONTEXTS]
+    return views + [View(title, hindsight, options={"context": name}) for name, title in contexts]
 
 
 def _times_for(evidence: Evidence, views: int) -> np.ndarray:
@@ -70,11 +80,11 @@ def _times_for(evidence: Evidence, views: int) -> np.ndarray:
     return spaced(evidence.fit, int(np.clip(room, FEWEST_TIMES, MOST_TIMES)))
 
 
-def _series(groups: Sequence[xr.Dataset], part: str) -> dict[str, Any]:
+def _series(groups: Sequence[xr.Dataset]) -> dict[str, Any]:
     """Each group's times; and for each name, its group, its path and the reach of its band."""
     lines: list[Any] = []
     for number, group in enumerate(groups):
-        banded = part == "mean" and group["sd"].notnull().any()
+        banded = group["sd"].notnull().any()
         reach = rounded(Z * group["sd"], 100) if banded else [None] * group.sizes["team"]
-        lines += [[number, *line] for line in zip(rounded(group[part]), reach, strict=True)]
+        lines += [[number, *line] for line in zip(rounded(group["mean"]), reach, strict=True)]
     return {"times": [style.times_of(g.indexes["time"]).tolist() for g in groups], "paths": lines}

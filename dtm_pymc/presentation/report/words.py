@@ -40,6 +40,10 @@ def duration(time: float, clock: str) -> str:
     return f"{time:.1f} {unit}s" if time < 2 else count(round(time), unit)
 
 
+def heading(column: str) -> str:
+    return column.replace("_", " ").capitalize()
+
+
 def listed(names: Sequence[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
 

@@ -31,7 +31,7 @@ async function saveChart(plot, format) {
     text: plain(title), subtitle: { text: plain(document.title) }, font: { size: 17, color: "#1d2733" },
     x: 0.01, y: 1, yanchor: "top", pad: { t: 28 },
   };
-  layout.margin = { t: 120, r: 24, b: 16 };
+  layout.margin = { t: 120, r: 40, b: 56, l: 72 };
   const size = { width: EXPORTED_WIDTH, height: parseFloat(plot.style.height) + 100, scale: format === "png" ? 3 : 1 };
   save(await Plotly.toImage({ data, layout }, { format, ...size }), title, format);
 }
