@@ -25,24 +25,52 @@ def results_of(matches: Matches) -> Matches:
     return matches.played
 
 
-def season_at(matches: Matches, times: np.ndarray | float) -> np.ndarray:
-    """The last season to have opened by each time, with a result or with a fixture."""
-    time, season = (matches.frame[name].to_numpy() for name in ("time", "season"))
+def _opened(time: np.ndarray, season: np.ndarray, times: np.ndarray | float) -> np.ndarray:
     first, openings = season.min(), np.full(np.ptp(season) + 1, np.inf)
     np.minimum.at(openings, season - first, time)
-    held = np.flatnonzero(openings < np.inf)
-    return first + held[np.maximum(np.searchsorted(openings[held], times, side="right") - 1, 0)]
+    openings = np.minimum.accumulate(openings[::-1])[::-1]
+    return first + np.maximum(np.searchsorted(openings, times, side="right") - 1, 0)
 
 
-def _plays(matches: Matches) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The seasons; whether each team has a match in each; and how many rows each has."""
+def season_at(matches: Matches, times: np.ndarray | float) -> np.ndarray:
+    """The last season to have opened by each time, with a result or with a fixture."""
+    return _opened(*(matches.frame[name].to_numpy() for name in ("time", "season")), times)
+
+
+def _calendars(matches: Matches) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The competition in which each team last played, and the rows of each competition."""
+    frame, last = matches.frame, np.zeros(len(matches.teams), dtype=np.int64)
+    if "competition" not in frame or frame["competition"].nunique() < 2:
+        return last, [np.arange(len(frame))]
+    codes, names = pd.factorize(frame["competition"], use_na_sentinel=False)
+    row, team, _ = map(np.concatenate, zip(*map(matches.members, ("home", "away")), strict=True))
+    order = np.argsort(frame["time"].to_numpy()[row], kind="stable")
+    last[team[order]] = codes[row[order]]
+    return last, [np.flatnonzero(codes == i) for i in range(len(names))]
+
+
+def team_seasons(matches: Matches, teams: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The season under way for teams, given by position, at times.
+
+    Competitions open theirs on different days, so while a team's own is a season behind the
+    others and has played within half a year, that is the one that counts.
+    """
+    teams, times = np.broadcast_arrays(teams, times)
+    found, (last, competitions) = season_at(matches, times), _calendars(matches)
+    time, season = (matches.frame[name].to_numpy() for name in ("time", "season"))
+    for i, rows in enumerate(competitions if len(competitions) > 1 else []):
+        asked = (last[teams] == i) & (times >= time[rows].min()) & (times < time[rows].max() + 26)
+        found[asked] = np.maximum(_opened(time[rows], season[rows], times[asked]), found[asked] - 1)
+    return found
+
+
+def _plays(matches: Matches) -> tuple[int, np.ndarray]:
+    """The first season, and how many matches each team has in each."""
     season = matches.frame["season"].to_numpy()
-    first, rows = season.min(), np.bincount(season - season.min())
-    plays = np.zeros((len(matches.teams), len(rows)), dtype=bool)
-    for side in "home", "away":
-        row, team, _ = matches.members(side)
-        plays[team, season[row] - first] = True
-    return first + np.arange(len(rows)), plays, rows
+    first, shape = season.min(), (len(matches.teams), np.ptp(season) + 1)
+    sides = (matches.members(side) for side in ("home", "away"))
+    cells = (team * shape[1] + season[row] - first for row, team, _ in sides)
+    return first, np.reshape(sum(np.bincount(x, minlength=np.prod(shape)) for x in cells), shape)
 
 
 def active_teams(matches: Matches, time: float) -> list[str]:
@@ -50,18 +78,22 @@ def active_teams(matches: Matches, time: float) -> list[str]:
 
     While teams have plainly yet to appear, as on an opening day, last season's count too.
     """
-    seasons, plays, rows = _plays(matches)
-    season = int(season_at(matches, time) - seasons[0])
-    now, before = plays[:, season], plays[:, season - 1] & (season > 0)
-    opening = now.sum() < before.sum() and rows[season] < now.sum()
-    active = now | before if opening or now.sum() < 0.8 * before.sum() else now
+    (first, plays), teams = _plays(matches), np.arange(len(matches.teams))
+    season = team_seasons(matches, teams, np.array(time)) - first
+    now, before = plays[teams, season], (plays[teams, season - 1] > 0) & (season > 0)
+    before &= season == season.max()
+    seen = np.count_nonzero(now[season == season.max()])
+    opening = seen < before.sum() and now[season == season.max()].sum() < 2 * seen
+    active = (now > 0) | (before & (opening or seen < 0.8 * before.sum()))
     return [matches.teams[i] for i in np.flatnonzero(active)]
 
 
 def presence(matches: Matches, times: np.ndarray) -> np.ndarray:
     """Whether each team has a match in the season under way at each time."""
-    seasons, plays, _ = _plays(matches)
-    return plays[:, season_at(matches, times) - seasons[0]]
+    (first, plays), teams = _plays(matches), np.arange(len(matches.teams))[:, None]
+    if len(_calendars(matches)[1]) == 1:
+        return plays[:, season_at(matches, times) - first] > 0
+    return plays[teams, team_seasons(matches, teams, times) - first] > 0
 
 
 def _results(matches: Matches) -> pd.DataFrame:
@@ -102,7 +134,11 @@ def grid_of(
         most = min(USUAL_CELLS, USUAL_NUMBERS // draws) // max(1, len(teams))
         times = _thinned(np.sort(_results(matches)["time"].unique()), most)
     else:
-        times = np.array([matches.time_of(when) for when in np.atleast_1d(times)])
+        times = np.atleast_1d(times)
+        if times.dtype.kind == "M" and matches.clock == "date" and not np.isnat(times).any():
+            times = times.astype("datetime64[D]").astype(np.int64) / 7
+        else:
+            times = np.array([matches.time_of(when) for when in times])
     if not (len(teams) and len(times)):
         raise InputError("Ask for at least one team and one time.")
     check_cells(len(teams), len(times), draws)

@@ -11,6 +11,7 @@ from dtm_pymc.matches import Matches
 from dtm_pymc.models.thurstone.declaration.facts import Facts
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import ENGINES, Engine, choose
+from dtm_pymc.models.thurstone.predict.adjustment import Adjustment
 
 
 def recorded(
@@ -46,7 +47,12 @@ def restored(
             else ENGINES["Factorised"]
         )
         renewed = *history.notes(), engine.note
-        more |= {"format": 1, "ties": 0.0, "remarks": [n for n in notes if n not in renewed]}
+        more |= {
+            "format": 1,
+            "adjustment": (0.0, ()),
+            "remarks": [n for n in notes if n not in renewed],
+        }
+    more["adjustment"] = Adjustment(more["adjustment"][0], tuple(more["adjustment"][1]))
     if (names := saved["parameter"].to_numpy().tolist()) != history.space.names:
         raise ValueError(f"its parameters, {', '.join(names[:12])}, are not this model's")
     return history, engine, more

@@ -15,11 +15,11 @@ from dtm_pymc.models.thurstone.design.history import Grid, History
 from dtm_pymc.models.thurstone.engines import Engine
 from dtm_pymc.models.thurstone.engines.base import Gaussian, Solution
 from dtm_pymc.models.thurstone.engines.joint import Smoother
+from dtm_pymc.models.thurstone.predict.adjustment import adjustment
 from dtm_pymc.models.thurstone.predict.beliefs import Component, LeftOut
 from dtm_pymc.models.thurstone.predict.forecasting import DRAWN
 from dtm_pymc.models.thurstone.predict.runs import tree
 from dtm_pymc.models.thurstone.predict.smoothing import exactly
-from dtm_pymc.models.thurstone.predict.ties import log_tie_factor
 
 TOLERANCE = 0.2  # of EP's sites: GHK is unbiased for any, and the pointwise terms need no more
 
@@ -90,9 +90,9 @@ class Completer:
     def settle(self, theta: Floats, start: Sites, rng: np.random.Generator) -> float:
         """Take enough GHK draws that the log-likelihood's sd, which is returned, is about 0.3."""
         _, problem, (_, _, sites, passes) = self._solve(theta, start)
-        self.ties = log_tie_factor(
+        self.ties = adjustment(
             self.history, type(self.engine), Component(theta, self.engine.kept(sites))
-        )
+        ).ties
         if not self.engine.simulates or passes is None:
             return 0.0
         seed = int(rng.integers(2**62))

@@ -21,11 +21,11 @@ from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import Engine, choose
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, LogLikelihood, Simulated
 from dtm_pymc.models.thurstone.estimate.uncertainty import solved
+from dtm_pymc.models.thurstone.predict.adjustment import Adjustment, adjustment
 from dtm_pymc.models.thurstone.predict.beliefs import Component
 from dtm_pymc.models.thurstone.predict.result import ThurstoneResult
 from dtm_pymc.models.thurstone.predict.runs import Run
 from dtm_pymc.models.thurstone.predict.strength import Mixture
-from dtm_pymc.models.thurstone.predict.ties import log_tie_factor
 from dtm_pymc.models.thurstone.saved import recorded, restored
 from dtm_pymc.progress import track, working
 
@@ -123,8 +123,8 @@ class ThurstonePosterior(ThurstoneResult):
         return self._mixture
 
     @cached_property
-    def _ties(self) -> float:  # type: ignore[override]
-        return log_tie_factor(self._history, self._engine, self._centre)
+    def _adjustment(self) -> Adjustment:  # type: ignore[override]
+        return adjustment(self._history, self._engine, self._centre)
 
     def _parameter_draws(self, count: int) -> Floats:
         return self._thetas[:: max(len(self._thetas) // count, 1)]
@@ -172,7 +172,7 @@ class ThurstonePosterior(ThurstoneResult):
             "times": None if times is None else [str(when) for when in np.atleast_1d(times)],
             "method": method,
         }
-        more = {"recipe": recipe, "remarks": self._remarks, "ties": self._ties}
+        more = {"recipe": recipe, "remarks": self._remarks, "adjustment": self._adjustment}
         data = {"parameters": (("sample", "parameter"), self._thetas)}
         draws = xr.DataTree(recorded(self._history, self._engine, data, more))
         return xr.DataTree(children={"draws": draws, "idata": self.idata})
@@ -191,7 +191,7 @@ class ThurstonePosterior(ThurstoneResult):
         else:
             recipe = Recipe(**more["recipe"] | {"run": Run(**more["recipe"]["run"])})
         posterior = cls(model, history, engine, more["remarks"], recipe, idata, thetas)
-        posterior._ties, posterior.notes = more["ties"], notes
+        posterior._adjustment, posterior.notes = more["adjustment"], notes
         return posterior
 
 

@@ -51,6 +51,7 @@ class Declaration(ABC):
         self.observations: list[Observation] = []
         self.views: dict[str, View] = {}
         self.present: dict[str, View] = {}  # parameters that are reported as they stand today
+        self.kinds = np.zeros(len(table), dtype=np.int64)  # of match, each with a noise of its own
         self.feeds_back = False  # whether earlier scores enter the predictor
         self.expressions: list[tuple[Any, Ints]] = [(0.0, ZERO), (1.0, ONE)]
         self.size = 2

@@ -81,7 +81,7 @@ def facts_of(options: Options, table: Table, draws: bool = False) -> Facts:
         facts,
         draws=bool(facts.draws or options.draws),
         divisions=facts.divisions if levelled else [],
-        eras=_eras(table, bool(options.eras)) if by_era else [int(table.season[0])],
+        eras=_eras(table, bool(options.eras)) if by_era else [int(table.season.min())],
         arrivals=options.newcomers and _has_arrivals(table),
         roots=options.outcome == "goals",
         ties=TIES if options.learned_priors else facts.ties,
@@ -95,7 +95,8 @@ def facts_of(options: Options, table: Table, draws: bool = False) -> Facts:
 
 def _eras(table: Table, wanted: bool) -> list[int]:
     """The seasons that open eras, counting back from the present."""
-    first = np.flatnonzero(np.diff(table.season, prepend=table.season[0] - 1))
+    seasons, sizes = np.unique(table.season, return_counts=True)
+    first = np.cumsum(sizes) - sizes
     least, ends = max(ERA_MATCHES, len(table) / MAX_ERAS), np.r_[first, len(table)]
     starts = [len(first)]
     for i in range(len(first) - 1, 0, -1):
@@ -103,7 +104,7 @@ def _eras(table: Table, wanted: bool) -> list[int]:
         if long_enough and ends[i] >= least / 2:
             starts.insert(0, i)
     starts = starts[:-1] or [len(first) // 2 * wanted]
-    return table.season[first[sorted({0, *starts})]].tolist()
+    return seasons[sorted({0, *starts})].tolist()
 
 
 def _has_arrivals(table: Table) -> bool:

@@ -8,7 +8,13 @@ import pandas as pd
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Mask
-from dtm_pymc.models.thurstone.declaration.outcomes import Normal, Outcome, masses, scores
+from dtm_pymc.models.thurstone.declaration.outcomes import (
+    Normal,
+    Outcome,
+    masses,
+    reweighted,
+    scores,
+)
 
 MOST_GOALS = 12  # the last class, which pools all higher scores
 W = 0.5**0.5  # a lead in z is shared between the two sides' goals, and so keeps its scale
@@ -58,9 +64,10 @@ class Goals(Outcome):
     def results(self, z: Normal) -> Floats:
         return results_of(self.scorelines(z))
 
-    def columns(self, z: Normal, weights: Floats) -> dict[str, Floats]:
+    def columns(self, z: Normal, weights: Floats, ties: float) -> dict[str, Floats]:
         chances = np.tensordot(weights, self.scorelines(z), 1)
         goals = np.arange(chances.shape[-1])
+        chances = reweighted(chances, goals[:, None] == goals, ties)
         return {"home_goals": chances.sum(2) @ goals, "away_goals": chances.sum(1) @ goals}
 
     def scores(self, z: Floats, cuts: Floats) -> Floats:

@@ -83,7 +83,7 @@ class Outcome(ABC):
     def margins(self, z: Floats, cuts: Floats) -> Floats:
         """Home less away score, for draws of ``z``."""
 
-    def columns(self, z: Normal, weights: Floats) -> dict[str, Floats]:
+    def columns(self, z: Normal, weights: Floats, ties: float) -> dict[str, Floats]:
         """Further columns of a forecast, for a mixture along the first axis."""
         return {}
 
@@ -145,7 +145,7 @@ class Ordered(Outcome):
     def results(self, z: Normal) -> Floats:
         return self._chances(z) @ (np.sign(self.classes)[:, None] == [1, 0, -1])
 
-    def columns(self, z: Normal, weights: Floats) -> dict[str, Floats]:
+    def columns(self, z: Normal, weights: Floats, ties: float) -> dict[str, Floats]:
         if not self.steps:
             return {}
         chances = np.tensordot(weights, self._chances(z), 1).T
@@ -192,7 +192,7 @@ class Real(Outcome):
         edge = 0.5 * self.draws
         return masses((np.array([-edge, edge]) - z.mean) / z.sd)[..., ::-1]
 
-    def columns(self, z: Normal, weights: Floats) -> dict[str, Floats]:
+    def columns(self, z: Normal, weights: Floats, ties: float) -> dict[str, Floats]:
         mean = weights @ z.mean[..., 0]
         var = weights @ (z.sd[..., 0] ** 2 + (z.mean[..., 0] - mean) ** 2)
         prefix = "" if self.is_result else f"{self.name}_"
@@ -234,7 +234,7 @@ def total(frame: pd.DataFrame) -> Floats:
 class Share(Real):
     """The lead in games, as a share of all games: from -1 to 1. Forecasts say only who wins."""
 
-    def columns(self, z: Normal, weights: Floats) -> dict[str, Floats]:
+    def columns(self, z: Normal, weights: Floats, ties: float) -> dict[str, Floats]:
         return {}
 
     def margins(self, z: Floats, cuts: Floats) -> Floats:

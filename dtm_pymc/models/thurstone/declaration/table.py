@@ -23,8 +23,7 @@ class Table:
         self.parts, self.teams, self.past = tuple(parts), teams, len(parts[0])
         self.time, self.season = self.each(lambda f: f["time"]), self.each(lambda f: f["season"])
         self.time, self.season = self.time.astype(float), self.season.astype(np.int64)
-        for column in self.time, self.season:
-            column[self.past :] = np.maximum(column[self.past :], column[self.past - 1])
+        self.time[self.past :] = np.maximum(self.time[self.past :], self.time[self.past - 1])
         self.at_home = 1.0 - self.each(lambda f: f["neutral"])
         firsts = np.cumsum([0, *map(len, parts)])
         self.members: list[tuple[Ints, Ints, Floats]] = []  # by side: row, team and share

@@ -123,7 +123,8 @@ class Variant(Declaration):
         name = str(self.options.scale)
         codes, known = self.table.codes(name, levels), self.table.column(name).notna()
         rare = len(levels) - 1 if levels[-1] == "other" else 0
-        return Affine.stack([noise, *others])[np.where(codes < 0, rare * known, codes)]
+        self.kinds = np.where(codes < 0, rare * known, codes)
+        return Affine.stack([noise, *others])[self.kinds]
 
     def _abilities(self) -> Linear:
         options, facts, lead = self.options, self.facts, NOTHING

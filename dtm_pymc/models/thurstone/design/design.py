@@ -122,7 +122,7 @@ class Design:
         if not any(process.entry for process in self.declaration.processes.values()):
             return layout.Moments(time, season, season, season, is_match, is_match)
         seasons = np.unique(_join([batch.season for batch in batches if batch.seen]))
-        opening = table.season[0]
+        opening = table.season.min()
         if self.declaration.facts.divisions:
             (division, _), labels = table.divisions
             openings = np.full(len(labels) + 1, table.season.max())

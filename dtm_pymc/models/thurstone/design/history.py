@@ -11,7 +11,7 @@ import pandas as pd
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches
-from dtm_pymc.models.schedule import group_notes, presence, results_of, season_at
+from dtm_pymc.models.schedule import group_notes, presence, results_of, team_seasons
 from dtm_pymc.models.thurstone.declaration.declaration import Declaration
 from dtm_pymc.models.thurstone.declaration.facts import Facts
 from dtm_pymc.models.thurstone.declaration.parameters import Space
@@ -119,7 +119,7 @@ class History:
             raise InputError(f"This fit has no context {context!r}; {known}.")
         view = m.views[view] if isinstance(view, str) else view
         hosting = any(view is x for x in (m.views["home"], *m.present.values()))
-        seasons = season_at(self.matches, times)
+        seasons = team_seasons(self.matches, teams, np.asarray(times))
         return team_rows(m, view, teams, np.asarray(times), seasons, context, hosting=hosting)
 
     def grid(self, teams: list[str], times: Floats) -> Grid:

@@ -22,15 +22,16 @@ from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, LogLikeli
 from dtm_pymc.models.thurstone.estimate.search import Estimate, maximise
 from dtm_pymc.models.thurstone.estimate.surface import Request, Surface
 from dtm_pymc.models.thurstone.estimate.uncertainty import is_settled, nudged, quadrature, solved
+from dtm_pymc.models.thurstone.predict.adjustment import Adjustment, adjustment
 from dtm_pymc.models.thurstone.predict.beliefs import Component, normal_draws
 from dtm_pymc.models.thurstone.predict.result import ThurstoneResult
 from dtm_pymc.models.thurstone.predict.simulation import simulate
 from dtm_pymc.models.thurstone.predict.strength import Mixture
-from dtm_pymc.models.thurstone.predict.ties import log_tie_factor
 from dtm_pymc.models.thurstone.saved import recorded, restored
 from dtm_pymc.progress import working
 
 _NO_SITES = Sites(np.zeros(0), np.zeros(0))
+LONG = 2000  # results
 _AVERAGED = (
     "These results leave the parameters uncertain, so rankings and forecasts average over their "
     "plausible values."
@@ -57,7 +58,9 @@ class ThurstoneFit(ThurstoneResult):
             )
 
     @classmethod
-    def estimated(cls, model: Any, matches: Matches, request: Request) -> Self:
+    def estimated(
+        cls, model: Any, matches: Matches, request: Request, earlier: Self | None = None
+    ) -> Self:
         require_flag("tilt", request.tilt)
         history, engine = model.solvable(matches, request.fixed, request.method)
         space = history.space
@@ -76,7 +79,10 @@ class ThurstoneFit(ThurstoneResult):
         rough = exact if quick is exact.engine else Approximate(quick, space)
         with working("Fitting"):
             estimate = maximise(
-                Simulated(exact, request.seed, request.draws, request.tilt), rough, prior
+                Simulated(exact, request.seed, request.draws, request.tilt),
+                rough,
+                prior,
+                earlier and earlier._head_start(history),
             )
             sites = exact.solve(exact.problem(estimate.u), 1e-2 * engine.step).sites
         surface = Surface(history, engine, request, estimate, exact.engine.kept(sites))
@@ -86,6 +92,14 @@ class ThurstoneFit(ThurstoneResult):
         if not estimate.converged:
             remarks.append("The search for the maximum did not converge; treat it with care.")
         return cls(model, surface, remarks, settled)
+
+    def _head_start(self, history: History) -> tuple[Floats, Floats] | None:
+        """This fit's mode and precision, if the new results are too few to raise another mode."""
+        surface, growth = self._surface, history.size / self._surface.history.size
+        alike = history.space.names == self._space.names and history.continues(surface.history)
+        if not (alike and growth < 1.25 and surface.history.size >= LONG):
+            return None
+        return surface.estimate.mode, surface.estimate.precision
 
     @cached_property
     def _plain(self) -> Mixture:  # type: ignore[override]
@@ -116,11 +130,9 @@ class ThurstoneFit(ThurstoneResult):
         return Mixture(self._history, self._engine, components)
 
     @cached_property
-    def _ties(self) -> float:  # type: ignore[override]
+    def _adjustment(self) -> Adjustment:  # type: ignore[override]
         surface = self._surface
-        return log_tie_factor(
-            surface.history, self._engine, Component(surface.theta, surface.sites)
-        )
+        return adjustment(surface.history, self._engine, Component(surface.theta, surface.sites))
 
     @property
     def log_likelihood(self) -> LogLikelihood:
@@ -232,7 +244,7 @@ class ThurstoneFit(ThurstoneResult):
         return simulate(history.declare, history.declaration, self._theta, seed)
 
     def refit(self, matches: Source) -> Self:
-        return self.estimated(self.model, read_matches(matches), self._surface.request)
+        return self.estimated(self.model, read_matches(matches), self._surface.request, self)
 
     def update(self, results: Source) -> Self:
         matches, before = self.matches.extend(results), self._history
@@ -244,7 +256,7 @@ class ThurstoneFit(ThurstoneResult):
         fit = type(self)(
             self.model, self._surface, self._remarks, self._settled, history, point.sites
         )
-        fit._ties = self._ties
+        fit._adjustment = self._adjustment
         return fit
 
     def state(self) -> xr.DataTree:
@@ -253,7 +265,10 @@ class ThurstoneFit(ThurstoneResult):
             (self._surface.estimate, self.log_likelihood),
         )
         fixed = {name: np.asarray(x).tolist() for name, x in surface.request.fixed.items()}
-        more = {"request": surface.request._replace(fixed=fixed)._asdict(), "ties": self._ties}
+        more = {
+            "request": surface.request._replace(fixed=fixed)._asdict(),
+            "adjustment": self._adjustment,
+        }
         more |= {"penalised": estimate.penalised, "converged": estimate.converged}
         more |= {"remarks": self._remarks, "settled": self._settled}
         square = ("parameter", "other")
@@ -284,7 +299,9 @@ class ThurstoneFit(ThurstoneResult):
         saved, updated = state.children["estimate"], "fitted" in state.children
         fitted = matches_from_state(state.children["fitted"].to_dataset()) if updated else matches
         history, engine, more = restored(model, fitted, notes, saved)
-        data: dict[str, Any] = {str(name): array.to_numpy() for name, array in saved.data_vars.items()}
+        data: dict[str, Any] = {
+            str(name): array.to_numpy() for name, array in saved.data_vars.items()
+        }
         if more.get("format") == 1:
             data, more = _migrated(history, data, more)
         u, found = data["u"], more | data
@@ -315,7 +332,7 @@ class ThurstoneFit(ThurstoneResult):
                 sites_of(history, state["update/sites"] if "update" in state.children else None),
             ]
         fit = cls(model, surface, more["remarks"], more["settled"], *later)
-        fit._ties, fit.notes = more["ties"], notes
+        fit._adjustment, fit.notes = more["adjustment"], notes
         return fit
 
 

@@ -27,6 +27,7 @@ from dtm_pymc.models.thurstone.estimate.newton import (
 )
 
 FAR = 3.0  # posterior standard deviations
+THIN = 50  # results for each parameter; with more, estimating it costs under 0.01 in log loss
 
 
 class Estimate(NamedTuple):
@@ -57,10 +58,10 @@ class Posterior:
         u, slope = self.prior.working(v)
         return self.likelihood.guide(u, self.prior.free) * np.outer(slope, slope) + np.eye(len(v))
 
-    def mode(self, within: float) -> Point:
-        """Searched from the declared start, whatever was fitted before."""
+    def mode(self, within: float, near: tuple[Floats, Floats] | None = None) -> Point:
+        """Searched from the declared start, or from a point ``near`` it with its precision."""
         v = self.prior.scores(self.prior.space.start).clip(-3, 3)
-        point = at(self, v, self.guide(v))
+        point = at(self, *(near or (v, self.guide(v))))
         for _ in range(8):  # curvature learned far away goes stale
             point = ascend(self, point, self.prior.free, within, steps=8 + int(len(v) ** 0.5) * 2)
             if point.converged:
@@ -124,12 +125,17 @@ def climb(objective: Believed, point: Point, free: Mask, within: float) -> Point
     return Point(*flipped, point.information * np.outer(sign, sign), point.converged)
 
 
-def maximise(simulated: Simulated, rough: Approximate, prior: Prior) -> Estimate:
+def maximise(
+    simulated: Simulated,
+    rough: Approximate,
+    prior: Prior,
+    near: tuple[Floats, Floats] | None = None,
+) -> Estimate:
     """Estimate the free parameters. ``rough`` is the simulated likelihood's base, or quicker."""
     exact, space, free = simulated.base, prior.space, prior.free
     within = exact.engine.precision
     posterior = Posterior(rough, prior)
-    mode = posterior.mode(0.3)
+    mode = posterior.mode(0.3, near)
     start, slope = prior.working(mode.u)
     slope = np.where(free, np.abs(slope) + 1e-9, 1.0)
     objective = Believed(rough, space)
@@ -142,6 +148,11 @@ def maximise(simulated: Simulated, rough: Approximate, prior: Prior) -> Estimate
 
     sd = slope * np.sqrt(np.diag(inverse(mode.information, free)))
     far = (np.abs(space.centre(peak.u - start)) > FAR * sd) & free & (peak.u != 0)
+    if 0 < rough.design.count.sum() < THIN * len(free) and rough.design.size:
+        # On a level ridge the climb ends anywhere, so it is the maximum's range that is far.
+        inner = interior(space, peak.u, free)
+        found = definite(rough.information(peak.u, inner) + objective.curvature(peak.u), inner)
+        far |= (np.sqrt(np.diag(inverse(found, inner))) > FAR * sd) & ~space.folded
     is_better = 2 * (peak.value - first.value) > chdtri(max(free.sum(), 1), 0.05)
     if not peak.converged or (far.any() and not is_better):
         posterior = Posterior(exact, prior)

@@ -9,12 +9,11 @@ from dtm_pymc.models.thurstone.declaration.priors import Prior
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import Engine
 from dtm_pymc.models.thurstone.estimate.newton import inverse
-from dtm_pymc.models.thurstone.estimate.search import Estimate
+from dtm_pymc.models.thurstone.estimate.search import THIN, Estimate
 from dtm_pymc.models.thurstone.predict.beliefs import Component
 from dtm_pymc.models.weights import effective_size
 from dtm_pymc.progress import track
 
-RESULTS_EACH = 50  # estimating a parameter then costs a forecast about 0.01 in log loss
 CLEAR = 3.0  # standard errors
 
 
@@ -28,7 +27,7 @@ def is_settled(history: History, estimate: Estimate, free: Mask) -> bool:
     vague = free & np.array([p.belief is None for p in space.parameters], dtype=bool)
     if not vague.any() or not history.design.size:
         return True
-    if estimate.penalised or history.size < RESULTS_EACH * vague.sum():
+    if estimate.penalised or history.size < THIN * vague.sum():
         return False
     theta = space.natural(u)
     values, share = m.mapping.values(theta), np.zeros(m.size)

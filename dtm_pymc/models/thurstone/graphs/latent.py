@@ -10,7 +10,7 @@ import pytensor.tensor as pt
 from dtm_pymc.blocks.outcome import Outcome
 from dtm_pymc.blocks.process import AbilityProcess
 from dtm_pymc.kernels.jit import Floats, Ints
-from dtm_pymc.models.schedule import check_cells, season_at
+from dtm_pymc.models.schedule import check_cells, season_at, team_seasons
 from dtm_pymc.models.thurstone.declaration.parts import ONE, Process
 from dtm_pymc.models.thurstone.design.design import Design
 from dtm_pymc.models.thurstone.design.history import History
@@ -52,7 +52,11 @@ def _paths(
     reading = Readings(
         source, np.arange(len(time)), member, seat, np.full(len(time), ONE), np.ones(len(time))
     )
-    probes = Rows(time, season_at(history.matches, time), seat % len(m.table), False, [], [reading])
+    if process.scope == "team":
+        season = team_seasons(history.matches, member // (len(process.labels) + 1), time)
+    else:
+        season = season_at(history.matches, time)
+    probes = Rows(time, season, seat % len(m.table), False, [], [reading])
     design = Design(m, [probes, history.rows])
     steps = [
         x.reshape((len(members), len(times)))

@@ -13,6 +13,7 @@ from dtm_pymc.models.thurstone.declaration.goals import Goals
 from dtm_pymc.models.thurstone.declaration.outcomes import Normal, Outcome, Real, reweighted
 from dtm_pymc.models.thurstone.design.design import Design
 from dtm_pymc.models.thurstone.design.rows import fixture_rows, observed_rows
+from dtm_pymc.models.thurstone.predict.adjustment import Adjustment
 from dtm_pymc.models.thurstone.predict.beliefs import Beliefs, cut_points, noise_covariance
 from dtm_pymc.models.thurstone.predict.strength import Mixture
 
@@ -24,14 +25,13 @@ MAX_SIMULATED = 100_000_000  # draws times fixtures
 class Forecaster:
     """Fixtures placed after a history.
 
-    ``ties`` is the log of a factor on the odds of a level score. With ``learn``, the fixtures' own
-    results inform the forecasts of later times.
+    With ``learn``, the fixtures' own results inform the forecasts of later times.
     """
 
     def __init__(
-        self, mixture: Mixture, fixtures: Matches, ties: float, learn: bool = False
+        self, mixture: Mixture, fixtures: Matches, adjustment: Adjustment, learn: bool = False
     ) -> None:
-        history, self.ties = mixture.history, ties
+        history, self.adjustment, self.ties = mixture.history, adjustment, adjustment.ties
         self.components, self.weights = mixture.components, mixture.weights
         m = history.declare(history.table.followed_by(fixtures), history.facts)
         self.matches = np.arange(m.table.past, len(m.table))
@@ -52,6 +52,7 @@ class Forecaster:
             if width == 2:  # the third probe is their sum
                 signal[:, 0, 1] = signal[:, 1, 0] = var @ [-0.5, -0.5, 0.5]
             noise = noise_covariance(beliefs, observation, self.matches)
+            noise = self.adjustment.sharpened(noise, beliefs.design.declaration.kinds[self.matches])
             cuts = cut_points(observation, beliefs.values, self.matches)
             normals.append(Normal(mean[:, :width], signal, noise, cuts))
         return normals
@@ -75,7 +76,7 @@ class Forecaster:
                 z = Normal(*(np.tensordot(weights, x, 1)[None] for x in z))
                 z, weights = z._replace(signal=0 * z.signal), np.ones(1)
             for piece in self._pieces(z):
-                part = outcome.columns(piece, weights)
+                part = outcome.columns(piece, weights, self.ties)
                 if not columns:
                     chances = np.tensordot(weights, outcome.results(piece), 1)
                     chances = reweighted(chances, DRAWN, self.ties)

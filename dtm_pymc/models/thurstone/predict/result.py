@@ -21,6 +21,7 @@ from dtm_pymc.models.thurstone.declaration.outcomes import Real
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import Engine
 from dtm_pymc.models.thurstone.predict import smoothing
+from dtm_pymc.models.thurstone.predict.adjustment import Adjustment
 from dtm_pymc.models.thurstone.predict.beliefs import MAX_COMPARED, cut_points
 from dtm_pymc.models.thurstone.predict.forecasting import Forecaster
 from dtm_pymc.models.thurstone.predict.quasi import worst_errors
@@ -37,7 +38,7 @@ class ThurstoneResult(Fit):
     _theta: Floats  # the estimates, or the posterior means
     _mixture: Mixture  # what answers come from
     _plain: Mixture  # the same, given the estimates if there are any
-    _ties: float  # see `Forecaster`
+    _adjustment: Adjustment
 
     def __init__(
         self, model: Any, history: History, engine: type[Engine], remarks: Sequence[str]
@@ -75,7 +76,7 @@ class ThurstoneResult(Fit):
     @property
     def tie_factor(self) -> float:
         """What multiplies the odds of a level score, so that ties get their observed rate."""
-        return float(np.exp(self._ties))
+        return float(np.exp(self._adjustment.ties))
 
     def cut_points(self) -> Floats:
         """The present thresholds between the ordered outcomes, from the heaviest home defeat up."""
@@ -198,7 +199,7 @@ class ThurstoneResult(Fit):
         return float(mean[0]), float(sd[0])
 
     def _forecaster(self, fixtures: Matches, learn: bool = False) -> Forecaster:
-        return Forecaster(self._mixture, fixtures, self._ties, learn)
+        return Forecaster(self._mixture, fixtures, self._adjustment, learn)
 
     def forecast(
         self,
@@ -226,7 +227,7 @@ class ThurstoneResult(Fit):
         """
         require_flag("plug_in", plug_in)
         found = self._fixtures(fixtures, newcomers)
-        forecaster = Forecaster(self._plain if plug_in else self._mixture, found, self._ties)
+        forecaster = Forecaster(self._plain if plug_in else self._mixture, found, self._adjustment)
         columns = forecaster.columns(plug_in)
         if interval is not None:
             alone = len(forecaster.components) == 1
@@ -303,7 +304,9 @@ class ThurstoneResult(Fit):
         if not self.matches.lineups:
             check_teams(self.matches, teams)
         steps = np.asarray(times, dtype=float)
-        return PathWorlds(self._mixture, self._ties, teams, steps, conditions or {}, draws, seed)
+        return PathWorlds(
+            self._mixture, self._adjustment, teams, steps, conditions or {}, draws, seed
+        )
 
     def smooth(
         self,

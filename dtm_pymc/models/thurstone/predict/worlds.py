@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.models.thurstone.declaration.table import STAND_INS
+from dtm_pymc.models.thurstone.predict.adjustment import Adjustment
 from dtm_pymc.models.thurstone.predict.forecasting import Forecaster
 from dtm_pymc.models.thurstone.predict.strength import Mixture
 from dtm_pymc.models.worlds import Worlds, fixtures_at
@@ -23,7 +24,7 @@ class PathWorlds(Worlds):
     """
 
     def __init__(
-        self, mixture: Mixture, ties: float, teams: Sequence[str], times: Floats,
+        self, mixture: Mixture, adjustment: Adjustment, teams: Sequence[str], times: Floats,
         conditions: Mapping[str, Any], draws: int, seed: int,
     ) -> None:  # fmt: skip
         matches, n = mixture.history.matches, len(teams)
@@ -40,7 +41,7 @@ class PathWorlds(Worlds):
                 frame.loc[frame[column[:4]].isin(STAND_INS), column] = known.iloc[-1]
         fixtures = replace(fixtures, frame=frame)
         self.size, self.rng = n, np.random.default_rng(seed)
-        self.forecaster = Forecaster(mixture, fixtures, ties)
+        self.forecaster = Forecaster(mixture, fixtures, adjustment)
         self.expected, self.which = self.forecaster.futures(draws, self.rng)
 
     def play(
