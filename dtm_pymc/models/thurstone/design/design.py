@@ -110,9 +110,10 @@ class Design:
         sizes = dict.fromkeys(self.declaration.processes, 0)
         for r in readings:
             sizes[r.process] = max(sizes[r.process], int(r.member.max(initial=-1)) + 1)
-        self.first_member = dict(zip(sizes, np.cumsum([0, *sizes.values()]).tolist(), strict=False))
+        self._firsts = np.cumsum([0, *sizes.values()])
+        first = dict(zip(sizes, self._firsts, strict=False))
         renews = np.array([p.entry is not None for p in self.declaration.processes.values()], bool)
-        member = _join([r.member + self.first_member[r.process] for r in readings])
+        member = _join([r.member + first[r.process] for r in readings])
         return member, np.repeat(renews, np.array([*sizes.values()], dtype=int))
 
     def _moments(self, time: Floats) -> layout.Moments:
@@ -154,7 +155,19 @@ class Design:
 
     def terms_of(self, rows: Ints) -> Ints:
         """The terms of some rows, in their order."""
-        sizes = self.start[rows + 1] - self.start[rows]
-        return np.repeat(self.start[rows] - np.cumsum(sizes) + sizes, sizes) + np.arange(
-            sizes.sum()
-        )
+        return ranges(self.start, rows)
+
+    def owners(self) -> Ints:
+        """Whose each term is: the same number for all of a team's paths, and another for any other."""
+        owner = len(self.declaration.table.teams) + np.arange(self._firsts[-1])
+        for i, process in enumerate(self.declaration.processes.values()):
+            if process.scope == "team":
+                first, end = self._firsts[i : i + 2]
+                owner[first:end] = np.arange(end - first) // (len(process.labels) + 1)
+        return owner[self.member]
+
+
+def ranges(start: Ints, which: Ints) -> Ints:
+    """``start[k]`` up to ``start[k + 1]``, for each k of ``which`` in turn."""
+    sizes = start[which + 1] - start[which]
+    return np.repeat(start[which] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())

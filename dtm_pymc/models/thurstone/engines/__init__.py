@@ -6,6 +6,7 @@ from dtm_pymc.arguments import require_one_of
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.thurstone.design.design import Design
 from dtm_pymc.models.thurstone.engines.base import Engine
+from dtm_pymc.models.thurstone.engines.bundled import Bundled
 from dtm_pymc.models.thurstone.engines.factorised import Factorised
 from dtm_pymc.models.thurstone.engines.independent import Independent, Logistic
 from dtm_pymc.models.thurstone.engines.joint import Blocked, Joint
@@ -13,16 +14,23 @@ from dtm_pymc.models.thurstone.engines.pooled import Pooled
 
 ENGINES: dict[str, type[Engine]] = {
     engine.__name__: engine
-    for engine in (Joint, Blocked, Factorised, Pooled, Independent, Logistic)
+    for engine in (Joint, Blocked, Factorised, Bundled, Pooled, Independent, Logistic)
 }
 METHODS = ("auto", "ghk", "factorised")
 MAX_JOINT_NUMBERS = 250_000_000  # 2 GB of covariance columns
 MAX_POOLED = 2500  # paths
+MAX_BUNDLED = 24  # paths of one competitor
 
 
 def _work(design: Design) -> float:
     """The operations in a Kalman pass over every match."""
     return float(design.count.sum()) * design.size**2
+
+
+def _factorised(design: Design) -> type[Engine]:
+    """A competitor's paths stay together, if it has several and they are few enough."""
+    sizes = [len(p.labels) or 1 for p in design.declaration.processes.values() if p.scope == "team"]
+    return Bundled if 1 < sum(sizes) <= MAX_BUNDLED else Factorised
 
 
 def choose(design: Design, method: str) -> type[Engine]:
@@ -40,16 +48,16 @@ def choose(design: Design, method: str) -> type[Engine]:
                 'abilities in 2 GB; use method="factorised".'
             )
         return Joint
+    # Measurements tie a league's teams together, so that factorising those costs the most.
+    tied = bool(m.facts.measurements or (measured and m.mapping.jacobian is None))
     if method == "factorised":
-        return Blocked if measured and fits and work <= 1e10 else Factorised
+        return Blocked if tied and fits and work <= 1e10 else _factorised(design)
     one_row = not measured and m.result.outcome.width == 1
     untimed = one_row and not np.ptp(design.when.time) and design.path.max() < MAX_POOLED
     if untimed and work > 1e7:
         return Pooled
-    # Measurements tie teams together, so that factorising them costs the most.
-    return (
-        Joint if fits and work <= (1e10 if measured else 1e9 if d <= 128 else 1e8) else Factorised
-    )
+    quick = work <= (1e10 if tied else 1e9 if d <= 128 else 1e8)
+    return Joint if fits and quick else _factorised(design)
 
 
 def scout(engine: Engine) -> Engine:
@@ -57,4 +65,4 @@ def scout(engine: Engine) -> Engine:
     design = engine.design
     quicker = _work(design) > max(1500 * len(design.slot), 3e7)
     alike = len(design.declaration.observations) == 1
-    return Factorised(design) if engine.simulates and quicker and alike else engine
+    return _factorised(design)(design) if engine.simulates and quicker and alike else engine

@@ -36,6 +36,9 @@ class Gaussian(Protocol):
     def draws(self, count: int, rng: np.random.Generator, nu: Floats | None = None) -> Floats:
         """Shaped (count, rows). ``nu`` gives each draw sites of its own."""
 
+    def states(self, terms: Ints, wanted: Ints, count: int, rng: np.random.Generator) -> Floats:
+        """Draws of what the ``wanted`` among some probes' ``terms`` read, shaped (wanted, count)."""
+
     def left_out(self, edges: Ints) -> tuple[Floats, Floats]:
         """As `kernels.groups.leave_out`."""
 
@@ -79,12 +82,6 @@ class Engine(ABC):
         tau[places], nu[..., places] = kept.tau[: len(places)], kept.nu[..., : len(places)]
         return Sites(tau, nu)
 
-    def spaced(self, sites: Sites, rows: Ints, length: int) -> Sites:
-        """``sites`` when their rows are these among ``length``, and the terms are as they were."""
-        longer = Sites(np.zeros(length), np.zeros(length))
-        longer.tau[rows], longer.nu[rows] = sites
-        return longer
-
     @abstractmethod
     def solve(self, problem: Problem, start: Sites, tolerance: float, scored: bool) -> Solution:
         """Run EP from ``start``, which is not changed. The score is whole only if ``scored``."""
@@ -96,6 +93,27 @@ class Engine(ABC):
     @abstractmethod
     def gaussian(self, problem: Problem, sites: Sites) -> Gaussian:
         """The signals given all of ``sites``."""
+
+
+def normal_draws(mean: Floats, covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Multivariate normal draws that allow for a singular covariance."""
+    if not len(mean):
+        return np.zeros((count, 0))
+    return rng.multivariate_normal(mean, covariance, count, method="eigh", check_valid="ignore")
+
+
+def isolate(
+    problem: Problem, sites: Sites, terms: Ints, wanted: Ints
+) -> tuple[Problem, Sites, Ints]:
+    """The same with a row of weight 1 for each of some probes' ``terms``; and the ``wanted`` rows."""
+    rows, weight = len(problem.lower), problem.weight.copy()
+    start = np.r_[problem.start[:-1], terms]
+    order = np.argsort(start, kind="stable")
+    place, blank, longer = np.argsort(order), np.ones(len(start)), np.zeros((2, len(start)))
+    weight[terms], longer[:, place[:rows]] = 1.0, sites
+    start = np.append(start[order], len(weight))
+    found = Problem(start, problem.slot, blank, blank, blank, weight, *problem[6:])
+    return found, Sites(*longer), place[rows + np.searchsorted(terms, wanted)]
 
 
 def copied(sites: Sites) -> Sites:

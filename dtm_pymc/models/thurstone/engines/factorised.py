@@ -1,58 +1,17 @@
 """A scalar chain for each path. Sites belong to terms, and a sweep is linear in their number."""
 
-import numpy as np
-from scipy.sparse import csr_array, sparray
+from functools import cached_property
 
-from dtm_pymc.kernels import factorised, layout
+import numpy as np
+
+from dtm_pymc.kernels import factorised
 from dtm_pymc.kernels.anderson import Anderson
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.engines.base import Engine, Solution, copied
-from dtm_pymc.models.thurstone.engines.joint import Smoother
+from dtm_pymc.models.thurstone.engines.chains import Chains, Cut, scalar_chains
 
 MAX_SWEEPS = 1000
-
-
-class Chains:
-    """The `Gaussian` of independent chains, laid end to end so that one coordinate serves all."""
-
-    def __init__(self, problem: Problem, sites: Sites) -> None:
-        n = len(problem.slot)
-        self.order = order = layout.group(problem.slot, int(problem.slot.max(initial=0)) + 1)[0]
-        ones, moves = np.ones(n), (problem.a[order], problem.b[order], problem.q[order])
-        chain = Problem(np.arange(n + 1), np.zeros_like(order), ones, ones, ones, ones, *moves)
-        self.smoother = Smoother(chain, Sites(sites.tau[order], sites.nu[order]))
-        place = np.empty_like(order)
-        place[order] = np.arange(n)
-        self.read = csr_array((problem.weight, place, problem.start), (len(problem.lower), n))
-        self.problem = problem
-
-    def moments(self) -> tuple[Floats, Floats]:
-        mean, var = self.smoother.moments()
-        return self.read @ mean, self.read.power(2) @ var
-
-    def spread(self, sums: sparray) -> Floats:
-        # Independent teams do not answer to each other's probes, so one question does for all.
-        reads = sums @ self.read
-        return reads @ self.smoother.respond(reads.sum(axis=0)[None])[0]
-
-    def draws(self, count: int, rng: np.random.Generator, nu: Floats | None = None) -> Floats:
-        return self.smoother.draws(count, rng) @ self.read.T
-
-    def left_out(self, edges: Ints) -> tuple[Floats, Floats]:
-        """A run of rows is, on each chain that it reads, a run of terms."""
-        run = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
-        of_term = np.repeat(run, np.diff(self.problem.start))[self.order]
-        opens = np.diff(of_term, prepend=-1) | np.diff(self.problem.slot[self.order], prepend=-1)
-        firsts = np.flatnonzero(opens)
-        mean, within = self.smoother.left_out(np.append(firsts, len(opens)))
-        n, width = within.shape
-        columns = firsts[np.cumsum(opens != 0) - 1, None] + np.arange(width)
-        entries = within.ravel(), columns.clip(max=n - 1).ravel(), width * np.arange(n + 1)
-        moved, rows = self.read @ csr_array(entries, (n, n)), np.arange(len(run))
-        others = (np.minimum(edges[run] + i, rows[-1]) for i in range(np.diff(edges).max()))
-        covariance = [(moved * self.read[other]).sum(axis=1) for other in others]
-        return self.read @ mean, np.column_stack(covariance)
 
 
 class Factorised(Engine):
@@ -70,8 +29,9 @@ class Factorised(Engine):
     def places(self, rows: Ints) -> Ints:
         return self.design.terms_of(rows)
 
-    def spaced(self, sites: Sites, rows: Ints, length: int) -> Sites:
-        return sites
+    @cached_property
+    def _cut(self) -> Cut:
+        return Cut(self.design, self.design.slot)
 
     def _first_pass(self, problem: Problem, start: Sites) -> tuple[Sites, factorised.Messages]:
         sites, messages = copied(start), factorised.Messages(*np.zeros((4, len(problem.slot))))
@@ -99,4 +59,4 @@ class Factorised(Engine):
         return factorised.predictive(problem, self._first_pass(problem, sites)[1])
 
     def gaussian(self, problem: Problem, sites: Sites) -> Chains:
-        return Chains(problem, sites)
+        return scalar_chains(self._cut, problem, sites)

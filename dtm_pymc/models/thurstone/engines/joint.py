@@ -3,13 +3,13 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import sparray
+from scipy.sparse import eye_array, sparray
 
 from dtm_pymc.kernels import groups, joint, paths
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.kernels.problem import Problem, Sites, zero_score
 from dtm_pymc.models.thurstone.design.design import Design
-from dtm_pymc.models.thurstone.engines.base import Engine, Solution, copied
+from dtm_pymc.models.thurstone.engines.base import Engine, Solution, copied, isolate, normal_draws
 
 CHUNK = 4_000_000  # numbers in one working array
 
@@ -49,6 +49,15 @@ class Smoother:
         surprise, seen = (self.sites.nu if nu is None else nu) - tau * signal, np.flatnonzero(tau)
         surprise[:, seen] -= np.sqrt(tau[seen]) * rng.standard_normal((count, len(seen)))
         return signal + self.respond(surprise)
+
+    def isolated(self, terms: Ints, wanted: Ints) -> tuple["Smoother", Ints]:
+        problem, sites, rows = isolate(self.problem, self.sites, terms, wanted)
+        return Smoother(problem, sites), rows
+
+    def states(self, terms: Ints, wanted: Ints, count: int, rng: np.random.Generator) -> Floats:
+        smoother, rows = self.isolated(terms, wanted)
+        spread = smoother.spread(eye_array(len(smoother.sites.tau), format="csr")[rows])
+        return normal_draws(smoother.moments()[0][rows], spread, count, rng).T
 
     def left_out(self, edges: Ints) -> tuple[Floats, Floats]:
         return groups.leave_out(self.problem, self.sites, self._smoothed, edges)

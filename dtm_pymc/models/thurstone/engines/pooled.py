@@ -9,7 +9,7 @@ from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.kernels.joint import MAX_SWEEPS
 from dtm_pymc.kernels.problem import Problem, Sites, zero_score
 from dtm_pymc.models.thurstone.design.design import Design
-from dtm_pymc.models.thurstone.engines.base import Engine, Solution
+from dtm_pymc.models.thurstone.engines.base import Engine, Solution, normal_draws
 
 
 class State:
@@ -41,8 +41,11 @@ class State:
         return reads @ (reads @ self.P).T
 
     def draws(self, count: int, rng: np.random.Generator, nu: Floats | None = None) -> Floats:
-        x = rng.multivariate_normal(self.x, self.P, count, method="eigh", check_valid="ignore")
-        return x @ self._read().T
+        return normal_draws(self.x, self.P, count, rng) @ self._read().T
+
+    def states(self, terms: Ints, wanted: Ints, count: int, rng: np.random.Generator) -> Floats:
+        slot = self.problem.slot[wanted]
+        return normal_draws(self.x[slot], self.P[np.ix_(slot, slot)], count, rng).T
 
     def left_out(self, edges: Ints) -> tuple[Floats, Floats]:
         (mean, var), (tau, nu) = self.moments(), self.sites

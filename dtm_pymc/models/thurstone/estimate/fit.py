@@ -18,12 +18,13 @@ from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.thurstone.declaration.parameters import Function
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import scout
+from dtm_pymc.models.thurstone.engines.base import normal_draws
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, LogLikelihood, Simulated
 from dtm_pymc.models.thurstone.estimate.search import Estimate, maximise
 from dtm_pymc.models.thurstone.estimate.surface import Request, Surface
 from dtm_pymc.models.thurstone.estimate.uncertainty import is_settled, nudged, quadrature, solved
 from dtm_pymc.models.thurstone.predict.adjustment import Adjustment, adjustment
-from dtm_pymc.models.thurstone.predict.beliefs import Component, normal_draws
+from dtm_pymc.models.thurstone.predict.beliefs import Component
 from dtm_pymc.models.thurstone.predict.result import ThurstoneResult
 from dtm_pymc.models.thurstone.predict.simulation import simulate
 from dtm_pymc.models.thurstone.predict.strength import Mixture

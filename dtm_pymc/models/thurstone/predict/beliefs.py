@@ -9,11 +9,11 @@ from scipy.sparse import csr_array, eye_array, sparray
 
 from dtm_pymc.kernels import paths
 from dtm_pymc.kernels.jit import Floats, Ints
-from dtm_pymc.kernels.problem import Problem, Sites
+from dtm_pymc.kernels.problem import Sites
 from dtm_pymc.models.thurstone.declaration.outcomes import Normal
 from dtm_pymc.models.thurstone.declaration.parts import Observation, at
 from dtm_pymc.models.thurstone.engines import Engine
-from dtm_pymc.models.thurstone.engines.base import Gaussian
+from dtm_pymc.models.thurstone.engines.base import Gaussian, normal_draws
 
 MAX_COMPARED = 2000  # teams in a table of all pairs
 
@@ -31,13 +31,6 @@ class Component(NamedTuple):
     weight: float = 1.0
     covariance: Floats | None = None
     nudged: tuple["Component", ...] = ()
-
-
-def normal_draws(mean: Floats, covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Multivariate normal draws that allow for a singular covariance."""
-    if not len(mean):
-        return np.zeros((count, 0))
-    return rng.multivariate_normal(mean, covariance, count, method="eigh", check_valid="ignore")
 
 
 class Beliefs:
@@ -126,7 +119,9 @@ class Beliefs:
         design, problem, order = self.design, self.problem, np.argsort(rows)
         terms = design.terms_of(rows[order])
         _, first, begun = np.unique(design.path[terms], return_index=True, return_inverse=True)
-        x = self._states(terms, terms[first], count, rng)
+        x = np.zeros((0, count))
+        if len(terms):
+            x = np.ascontiguousarray(self.gaussian.states(terms, terms[first], count, rng))
         numbered = np.zeros(len(design.path), dtype=np.int64)
         numbered[terms] = begun
         moves = np.count_nonzero(np.delete(problem.q[terms], first))
@@ -136,36 +131,6 @@ class Beliefs:
         return (
             signal[np.argsort(order)].T + self.shift[rows] + self.parameter_noise(rows, count, rng)
         )
-
-    def _states(self, terms: Ints, wanted: Ints, count: int, rng: np.random.Generator) -> Floats:
-        """Draws of the coordinates that some probes' terms read, shaped (wanted, count)."""
-        if not len(wanted):
-            return np.zeros((0, count))
-        old, weight = self.problem, self.problem.weight.copy()
-        # Each of those terms gets a row to itself. The rows that they leave read nothing.
-        row = np.arange(self.design.length)
-        start = np.r_[old.start[:-1], terms]
-        order = np.argsort(start, kind="stable")
-        place = np.argsort(order)
-        weight[terms], blank = 1.0, np.ones(len(start))
-        problem = Problem(
-            np.append(start[order], len(weight)), old.slot, blank, blank, blank, weight, *old[6:]
-        )
-        gaussian = self.engine.gaussian(
-            problem, self.engine.spaced(self.sites, place[row], len(start))
-        )
-        own = place[len(row) + np.searchsorted(terms, wanted)]
-        mean, var = (x[own] for x in gaussian.moments())
-        spread = (
-            var
-            if self.engine.separates
-            else gaussian.spread(eye_array(len(start), format="csr")[own])
-        )
-        if spread.ndim == 1:
-            return mean[:, None] + np.sqrt(spread)[:, None] * rng.standard_normal(
-                (len(mean), count)
-            )
-        return np.ascontiguousarray(normal_draws(mean, spread, count, rng).T)
 
 
 class LeftOut:

@@ -11,8 +11,9 @@ from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.models.thurstone.declaration.parts import View
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import Engine
+from dtm_pymc.models.thurstone.engines.base import normal_draws
 from dtm_pymc.models.thurstone.engines.joint import CHUNK
-from dtm_pymc.models.thurstone.predict.beliefs import Beliefs, Component, normal_draws
+from dtm_pymc.models.thurstone.predict.beliefs import Beliefs, Component
 from dtm_pymc.models.thurstone.predict.quasi import quasi_variances
 from dtm_pymc.progress import track
 
