@@ -51,7 +51,7 @@ class Diagnosis(Displayed):
         return self.verdict, self.table.head(10).round(3)
 
 
-def diagnose(draws: Any, *, alpha: float = 0.01) -> Diagnosis:
+def diagnose(draws: Any, *, alpha: float = 0.001) -> Diagnosis:
     """Check every variable of a posterior, and say whether the draws can be used.
 
     Parameters
