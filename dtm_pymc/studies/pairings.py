@@ -124,7 +124,8 @@ class Pairings:
         if not (trials := [(name, value) for name in found for value in found[name]]):
             return {}
         # One pairing many times over, each time with one column set to one of its values.
-        fixtures = self.fixtures(*(side.repeat(len(trials), axis=0) for side in self.sample(1, 0)))
+        home, away = (side.repeat(len(trials), axis=0) for side in self.sample(1, 0))
+        fixtures = self.fixtures(home, away)
         changed = pd.DataFrame([dict([trial]) for trial in trials]).combine_first(fixtures.frame)
         frame = fixtures.frame.assign(**changed[list(found)])
         chances = self.fit.forecast(replace(fixtures, frame=frame))["p_home"]

@@ -153,6 +153,14 @@ def test_each_competition_has_its_own_tables(bundesliga):
     assert "72 fixtures to play" in html
 
 
+@pytest.mark.parametrize(
+    ("won", "lost", "rule"), [(3, 2, "decided by one gives 2"), (90, 80, "Points: 1 for a win")]
+)
+def test_the_table_suits_the_sport(won, lost, rule):
+    frame = dtm.round_robin(8).frame[COLUMNS[:3]].assign(home_score=won, away_score=lost)
+    assert rule in dtm.report(dtm.Elo().fit(frame), checks=False)
+
+
 def test_a_fit_of_an_unknown_kind_gets_a_page(bundesliga, monkeypatch):
     monkeypatch.setattr("dtm_pymc.presentation.report.kinds._KINDS", {})
     html = dtm.report(replace(dtm.Elo().fit(bundesliga), notes=()), checks=False)

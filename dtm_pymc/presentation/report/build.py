@@ -71,7 +71,8 @@ def report(
         going by the headings of the table that was read.
     points
         The rules of the league table: "football", "volleyball" or `Points`. By default volleyball's
-        if every match went to the first to three, and otherwise football's.
+        if every match went to the first to three, one point a win if none was drawn, and
+        otherwise football's.
     zones
         Named places in the final table, as for `simulate_season`.
     draws
@@ -130,4 +131,4 @@ def _season_page(season: Season, title: str, noun: str) -> str:
         future.likeliest(f"Who will finish {place}?", season.table[f"p_{place}"])
         for place in ("first", "last")
     ]
-    return render(title, subtitle, opening, [future.final_tables({"": season}, noun)])
+    return render(title, subtitle, opening, [future.final_tables({"": season}, noun)], season.notes)

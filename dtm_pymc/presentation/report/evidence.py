@@ -28,6 +28,7 @@ type Verdict = tuple[str, str] | tuple[str, str, Any]  # an answer's headline, d
 TOP = 30  # competitors in a chart
 LARGEST_LEAGUE = 40  # beyond which teams do not all meet, and points say little
 MOST_LEAGUES = 12
+FEWEST_UNDRAWN = 50  # results, none of them drawn, that show a sport to have no draws
 
 
 @dataclass(frozen=True)
@@ -168,10 +169,13 @@ class Evidence:
 
     @cached_property
     def rules(self) -> Points:
-        """Those given; or else volleyball's, if every match went to the first to three."""
-        scores = self.fit.matches.counted.frame[["home_score", "away_score"]]
-        sets = ((scores.max(axis=1) == 3) & (scores.min(axis=1) < 3)).all()
-        return self.points or Points.of("volleyball" if sets else "football")
+        """Those given; or else what the results suggest: sets, a count of wins, or football."""
+        frame = self.fit.matches.counted.frame
+        scores = frame[["home_score", "away_score"]]
+        if self.points or ((scores.max(axis=1) == 3) & (scores.min(axis=1) < 3)).all():
+            return self.points or Points.volleyball()
+        never_drawn = len(frame) >= FEWEST_UNDRAWN and not (frame["outcome"] == "draw").any()
+        return Points(win=1, draw=0) if never_drawn else Points.football()
 
     @cached_property
     def fixtures(self) -> Matches:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-PERSISTENCE = "gamma"  # the correlation of abilities, or of their slowest part
+PERSISTENCES = ("gamma", "gamma_2", "gamma_3")  # of the parts of an ability, the slowest first
 MEANINGS = {
     "home": "Home advantage",
     "draw": "Draw margin",

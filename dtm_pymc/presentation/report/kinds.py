@@ -17,7 +17,7 @@ from dtm_pymc.models.thurstone import Thurstone, ThurstoneFit, ThurstonePosterio
 from dtm_pymc.presentation import plots
 from dtm_pymc.presentation.plots.teams import spaced
 from dtm_pymc.presentation.report.evidence import Evidence, Verdict
-from dtm_pymc.presentation.report.glossary import PERSISTENCE, meanings_of
+from dtm_pymc.presentation.report.glossary import PERSISTENCES, meanings_of
 from dtm_pymc.presentation.report.page import Chart, Section
 from dtm_pymc.presentation.report.words import duration, signed
 from dtm_pymc.studies.drift import Drift, drift, persistence
@@ -44,20 +44,22 @@ class _Thurstone(Evidence):
         teams = list(self.ranking.index[:CONTENDERS])
         return self.fit.rank_probabilities(teams=teams, seed=self.seed)[1]
 
-    def _persistence(self) -> pd.Series | None:
-        """The summary's row for the correlation of abilities across a unit of time."""
-        if PERSISTENCE in self.meanings:
-            return self.summary.loc[PERSISTENCE]
-        return persistence(self.fit, self.summary) if self.moving else None
+    def _half_lives(self) -> list[Drift]:
+        """One for each part of an ability that may drift, the slowest first."""
+        if names := [name for name in PERSISTENCES if name in self.meanings]:
+            return [drift(self.summary.loc[name]) for name in names]
+        measured = persistence(self.fit, self.summary) if self.moving else None
+        return [] if measured is None else [drift(measured)]
 
     def drift(self) -> Verdict:
-        constant = "No sign of it", "The best fit keeps abilities constant."
-        if (correlation := self._persistence()) is None:
-            return super().drift() if self.moving or self.meanings else constant
-        life, clock = drift(correlation), self.fit.matches.clock
-        if np.isinf(life.half_life):
-            return constant
-        best = f"The half-life of an ability is about {duration(life.half_life, clock)}"
+        lives, clock = self._half_lives(), self.fit.matches.clock
+        if not lives and (self.moving or self.meanings):
+            return super().drift()
+        if not (finite := [life for life in lives if np.isfinite(life.half_life)]):
+            return "No sign of it", "The best fit has no drift from one match to the next."
+        life = next((life for life in finite if np.isfinite(life.longest)), finite[0])
+        subject = "one part of an ability" if len(lives) > 1 else "an ability"
+        best = f"The half-life of {subject} is about {duration(life.half_life, clock)}"
         if np.isnan(life.longest):
             return "Not tested", f"{best}, but that has no interval here."
         if np.isinf(life.longest):
@@ -69,7 +71,7 @@ class _Thurstone(Evidence):
     def _judged(self, life: Drift) -> tuple[str, str]:
         return (
             "Yes",
-            f"In that time, a {self.noun} expects to lose half of any lead on the average.",
+            f"In that time, half of a lead over the average {self.noun} is expected to fade.",
         )
 
 
