@@ -123,9 +123,9 @@ class Pairings:
         found = {name: column.value_counts().index.tolist() for name, column in few.items()}
         if not (trials := [(name, value) for name in found for value in found[name]]):
             return {}
-        # One pairing many times over, each time with one column set to one of its values.
-        home, away = (side.repeat(len(trials), axis=0) for side in self.sample(1, 0))
-        fixtures = self.fixtures(home, away)
+        # The first against the last many times over, each time with one column set to one value.
+        first = np.tile(np.arange(self.size), (len(trials), 1))
+        fixtures = self.fixtures(first, len(self.teams) - 1 - first)
         changed = pd.DataFrame([dict([trial]) for trial in trials]).combine_first(fixtures.frame)
         frame = fixtures.frame.assign(**changed[list(found)])
         chances = self.fit.forecast(replace(fixtures, frame=frame))["p_home"]

@@ -63,6 +63,12 @@ def test_a_custom_model_is_not_read_by_its_names():
     assert "Pick two sides" in html
 
 
+@pytest.mark.slow
+def test_drift_that_only_a_prior_supplies_is_not_claimed(bundesliga):
+    html = dtm.report(dtm.model("football").fit(bundesliga.until(29).played), checks=False)
+    assert headlines(html)[1] == "Not clearly"
+
+
 def test_doubtful_computations_are_not_passed(bundesliga):
     fit = dtm.Thurstone().fit(bundesliga, tilt=False, draws=50)
     assert headlines(dtm.report(fit, checks=False))[2] == "With care"

@@ -36,7 +36,7 @@ def checks(evidence: Evidence) -> Section | None:
 def _predictive(evidence: Evidence) -> tuple[str, list[Chart]]:
     check = predictive_check(evidence.fit, seed=evidence.seed)
     if check.observed.empty:
-        return "", []
+        return "Simulations of a fixed schedule have nothing to check in these results.", []
     check = check.renamed({"Spread of teams": f"Spread of {evidence.noun}s"})
     lead = "Simulations resemble the results in everything checked."
     if odd := [name.lower() for name, p in check.table["p_value"].items() if p < 0.05]:

@@ -19,7 +19,7 @@ from dtm_pymc.presentation.plots.teams import spaced
 from dtm_pymc.presentation.report.evidence import Evidence, Verdict
 from dtm_pymc.presentation.report.glossary import PERSISTENCES, meanings_of
 from dtm_pymc.presentation.report.page import Chart, Section
-from dtm_pymc.presentation.report.words import duration, signed
+from dtm_pymc.presentation.report.words import duration, signed, small
 from dtm_pymc.studies.drift import Drift, drift, persistence
 
 MOST_ERROR = 0.1  # in a log-likelihood, against the 1.92 that decides a 95% interval
@@ -65,14 +65,17 @@ class _Thurstone(Evidence):
         if np.isinf(life.longest):
             return "Not clearly", f"{best}, but constant abilities are within the 95% interval too."
         ends = (duration(end, clock) for end in (life.shortest, life.longest))
-        headline, reason = self._judged(life)
-        return headline, f"{best} (95% interval {' to '.join(ends)}). {reason}"
+        best += f" (95% interval {' to '.join(ends)})."
+        if not self._drift_is_assumed:
+            return "Yes", f"{best} In that time, half of a lead over the average fades."
+        # Constant abilities are then out of reach, so ask whether they may outlast the history.
+        clear = life.longest < np.ptp(self.fit.matches.counted.frame["time"])
+        return "Yes" if clear else "Not clearly", f"{best} The prior assumes some drift."
 
-    def _judged(self, life: Drift) -> tuple[str, str]:
-        return (
-            "Yes",
-            f"In that time, half of a lead over the average {self.noun} is expected to fade.",
-        )
+    @property
+    def _drift_is_assumed(self) -> bool:
+        """Whether a prior bears on how fast abilities change."""
+        return True
 
 
 class _Estimated(_Thurstone):
@@ -85,6 +88,11 @@ class _Estimated(_Thurstone):
     @property
     def _profiled(self) -> bool:
         return len(self.fit.matches.counted) <= MOST_PROFILED
+
+    @property
+    def _drift_is_assumed(self) -> bool:
+        with_priors = set(PERSISTENCES) & set(self.meanings) - set(self.fit.profiled)
+        return self.fit.penalised or self.summary["se"][list(with_priors)].notna().any()
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -111,7 +119,7 @@ class _Estimated(_Thurstone):
             return f"{text}, {'approximately' if self.fit.method == 'factorised' else 'exactly'}."
         k = likelihood.pareto_k
         return (
-            f"{text}, with a Monte Carlo standard error of {likelihood.se:.2g}. Its "
+            f"{text}, with a Monte Carlo standard error of {small(likelihood.se)}. Its "
             f"{likelihood.draws:,} GHK draws have an effective size of {likelihood.ess:,.0f}, and "
             + ("weights too even to have a tail." if np.isnan(k) else f"a Pareto k of {k:.2f}.")
         )
@@ -125,7 +133,7 @@ class _Estimated(_Thurstone):
             return "Yes", "The likelihood is exact here, with no simulation error.", "good"
         detail = (
             f"The log-likelihood, {signed(f'{likelihood.value:,.2f}')}, has a simulation error of "
-            f"{likelihood.se:.2g}"
+            f"{small(likelihood.se)}"
         )
         if (k := likelihood.pareto_k) > MOST_PARETO_K:
             doubt = f"but uneven weights (Pareto k {k:.2f}) make that figure unreliable"
@@ -150,11 +158,6 @@ class _Sampled(_Thurstone):
     def about_parameters(self) -> tuple[str, list[Chart]]:
         lead = "Posterior means and standard deviations, with equal-tailed 95% intervals."
         return lead, [Chart("Posteriors", plots.posteriors(self.fit))]
-
-    def _judged(self, life: Drift) -> tuple[str, str]:
-        # No posterior reaches constant abilities, so ask if it allows them to outlast the history.
-        clear = life.longest < np.ptp(self.fit.matches.counted.frame["time"])
-        return "Yes" if clear else "Not clearly", "The prior assumes some drift."
 
     def own_draws(self) -> Any:
         idata = self.fit.idata

@@ -27,6 +27,11 @@ def signed(number: str) -> str:
     return number.replace("-", "\N{MINUS SIGN}")
 
 
+def small(number: float) -> str:
+    """Two significant digits, without an exponent."""
+    return np.format_float_positional(number, 2, fractional=False, trim="-")
+
+
 def chance(p: float) -> str:
     """A percentage that never rounds to certainty."""
     return "over 99%" if p > 0.99 else "under 1%" if p < 0.01 else f"{p:.0%}"
