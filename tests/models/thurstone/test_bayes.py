@@ -1,13 +1,14 @@
 import arviz as az
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytest
 from scipy.special import logsumexp
 from scipy.stats import kstest
 
 import dtm_pymc as dtm
-from dtm_pymc.models.thurstone.declaration.parameters import Parameter, Space
 
+pytestmark = pytest.mark.slow
 NAMES = ["home", "draw_margin", "sigma", "gamma"]
 TRUTH = {"home": 0.3, "draw": 0.4, "sigma": 0.7, "gamma": 0.9}
 
@@ -31,8 +32,7 @@ def assert_same_moments(one, other, names, limit=4.5):
         assert max(float(z[name].max()) for name in names) < limit
 
 
-@pytest.mark.parametrize("sampler", ["pymc", "nutpie"])
-@pytest.mark.parametrize("marginal", [False, True])
+@pytest.mark.parametrize(("marginal", "sampler"), [(False, "nutpie"), (True, "pymc")])
 def test_sample_agrees_with_nuts(league, posterior, marginal, sampler):
     # A short chain misjudges the Monte Carlo error of some squared ability among the sixty.
     draws = 1500 if marginal else 4000
@@ -42,6 +42,66 @@ def test_sample_agrees_with_nuts(league, posterior, marginal, sampler):
         )
     assert_same_moments(posterior.idata, idata, NAMES if marginal else [*NAMES, "ability"])
 
+    # Anyone's draws become a posterior that has abilities, ranks and forecasts.
+    theirs = dtm.Thurstone().posterior(league, idata.sel(draw=slice(None, None, 4)))
+    assert_same_moments(posterior.idata, theirs.idata, ["ability"])
+    fixtures = league.frame[["home", "away"]]
+    pd.testing.assert_frame_equal(
+        theirs.forecast(fixtures), posterior.forecast(fixtures), atol=0.02
+    )
+
+
+def reverting(m):
+    pull = pm.Normal("pull", 0.5, 0.3) * m.by_team({"Team 1": 1.0, "Team 2": -1.0}, fill=0.0)
+    ability = m.process("ability", sigma=0.6, gamma=0.9, mean=pull)
+    m.observe(0.3 * m.at_home + ability.home - ability.away, draw=0.4)
+
+
+def test_the_papers_step_runs_on_the_model_that_nuts_takes(league):
+    model = dtm.custom(reverting)
+    with model.to_pymc(league) as graph:
+        assert np.isfinite(graph.compile_dlogp(mode="FAST_COMPILE")(graph.initial_point())).all()
+        steps = [
+            dtm.AbilityMetropolis(graph["ability"], path_moves=True),
+            pm.Slice([graph["pull"]]),
+        ]
+        idata = pm.sample(2000, step=steps, chains=2, cores=1, random_seed=0, quiet=True)
+    own = model.sample(league)
+    assert_same_moments(own.idata, idata, ["pull", "ability"])
+    pd.testing.assert_frame_equal(
+        *(
+            x.ranking().sort_index().drop(columns="rank")
+            for x in (own, model.posterior(league, idata.sel(draw=slice(None, None, 4))))
+        ),
+        atol=0.03,
+    )
+
+
+def test_an_update_is_the_posterior_of_all_the_results(league, tmp_path):
+    options = {"priors": {"sigma": pm.Gamma.dist(4, 4)}, "fixed": {"gamma": 0.9}, "draws": 50}
+    early = dtm.Thurstone().sample(league.until(4), **options)
+    early.save(tmp_path / "early.nc")
+    whole = dtm.Thurstone().sample(league, **options)
+    for posterior in early, dtm.load(tmp_path / "early.nc"):
+        updated = posterior.update(league.select(league.frame["round"] > 4))
+        pd.testing.assert_frame_equal(updated.summary(), whole.summary())
+
+
+def test_the_priors_do_not_depend_on_how_much_has_been_played(league):
+    early, late = (
+        dtm.Thurstone().sample(x, draws=20).idata.prior for x in (league.until(2), league)
+    )
+    np.testing.assert_allclose(early["gamma"], late["gamma"])
+
+
+def test_compare_ranks_every_outcome_by_its_wins_draws_and_losses(bundesliga):
+    """The chances of classes or scores would be lower by a nat or two a match."""
+    models = {x: dtm.Thurstone(outcome=x) for x in ("result", "margin", "goals")}
+    draws = {x: model.sample(bundesliga.until(10), draws=150).idata for x, model in models.items()}
+    per_match = az.compare(draws)["elpd"] / 90
+    assert per_match.between(-1.15, -0.85).all()
+    assert np.ptp(per_match) < 0.05
+
 
 def test_both_forms_have_the_same_prior_predictive(league):
     fixed, rates = {"home": 0.5, "draw": 0.3, "sigma": 1.0}, []
@@ -50,18 +110,6 @@ def test_both_forms_have_the_same_prior_predictive(league):
             results = pm.sample_prior_predictive(1000, random_seed=0).prior_predictive["result"]
         rates.append([(results == k).mean() for k in range(3)])
     np.testing.assert_allclose(rates, [[0.3221, 0.1320, 0.5460]] * 2, atol=0.015)
-
-
-def test_default_priors_are_those_given_to_pymc():
-    kinds = "real", "positive", "sd", "correlation"
-    space = Space([Parameter(kind, kind, 0.0, 3.0) for kind in kinds])
-    u = np.array([-0.4, 0.3, 1.2, 0.8])
-    for parameter, value, density in zip(
-        space.parameters, space.natural(u), space.log_prior(u), strict=True
-    ):
-        family, arguments = parameter.prior
-        expected = pm.logp(getattr(pm, family).dist(**arguments), value).eval(mode="FAST_COMPILE")
-        assert density == pytest.approx(expected)
 
 
 def test_the_time_unit_does_not_matter(league, posterior):

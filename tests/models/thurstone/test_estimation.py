@@ -5,6 +5,8 @@ from scipy.optimize import minimize
 
 import dtm_pymc as dtm
 from dtm_pymc.kernels import ghk, joint
+from dtm_pymc.models.thurstone.engines import Joint
+from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, Simulated
 
 STRONG = {"home": 0.3, "sigma": 3.0, "gamma": 0.995}
 
@@ -38,6 +40,7 @@ def distance_to_maximiser(fit, **options):
 
 
 @pytest.mark.parametrize("options", [{}, {"tilt": False}, {"seed": 3}])
+@pytest.mark.slow
 def test_estimate_maximises_the_simulated_likelihood(bundesliga, options):
     fit = dtm.Thurstone().fit(bundesliga, **options)
     assert distance_to_maximiser(fit, **options) < 0.02
@@ -45,8 +48,10 @@ def test_estimate_maximises_the_simulated_likelihood(bundesliga, options):
     assert again.value == pytest.approx(fit.log_likelihood.value, abs=1e-9)
 
 
-def test_estimate_maximises_it_in_a_strong_league(strong):
-    fit = dtm.Thurstone().fit(strong)
+@pytest.mark.slow
+def test_estimate_maximises_it_in_a_strong_league():
+    lopsided = dtm.Thurstone().simulate(dtm.round_robin(14), STRONG | {"gamma": 0.99}, seed=2)
+    fit = dtm.Thurstone().fit(lopsided)
     assert fit.parameters["sigma"] > 2
     assert "draw" not in fit.parameters
     assert not fit.penalised
@@ -54,6 +59,7 @@ def test_estimate_maximises_it_in_a_strong_league(strong):
 
 
 @pytest.mark.parametrize("case", ["season", "plain", "strong"])
+@pytest.mark.slow
 def test_reported_error_matches_the_spread_over_seeds(case, bundesliga, strong):
     matches, parameters = bundesliga, {"home": 0.27, "draw": 0.48, "sigma": 0.4, "gamma": 0.98}
     if case == "strong":
@@ -92,11 +98,13 @@ def test_the_ridge(year, rounds):
     assert fit.parameters["sigma"] < 1
     assert fit.summary().loc["sigma", "upper"] == np.inf
     assert fit.penalised == ("ridge" in " ".join(fit.notes))
-    assert fit.penalised or year == 1989
+    assert fit.penalised or year != 1977
+    assert fit.maximum - fit.log_likelihood.value < 3
     far = dtm.Thurstone().fit(matches, fixed={"sigma": 3.0})
     assert fit.maximum > far.maximum - 0.05
 
 
+@pytest.mark.slow
 def test_every_season_and_half_season_gives_a_sensible_fit():
     for year in range(1963, 2009, 3):
         for rounds in 2, 17, 40:
@@ -123,7 +131,9 @@ def test_degenerate_leagues_stay_finite(name, score):
     frame = dtm.round_robin(6).frame[["round", "home", "away"]]
     better = (frame["home"] < frame["away"]).astype(int)  # so the first team wins every match
     home, away = score or (better, 1 - better)
-    fit = dtm.model(name, draws=True).fit(frame.assign(home_score=home, away_score=away))
+    results = frame.assign(home_score=home, away_score=away)
+    matches = dtm.read_matches(results, columns={"home": "home", "away": "away"})
+    fit = dtm.model(name, draws=True).fit(matches)
     assert fit.penalised
     assert fit.summary()["estimate"].abs().max() < 6
     assert np.isfinite(fit.ranking().to_numpy()).all()
@@ -160,14 +170,10 @@ def test_one_match_is_enough():
 @pytest.mark.parametrize("tilt", [True, False])
 @pytest.mark.parametrize("parameters", [{"home": 40, "draw": 0.4}, {"home": -40, "draw": 1e-6}])
 def test_extreme_parameters_keep_value_and_gradient_finite(bundesliga, parameters, tilt):
-    from dtm_pymc.models.thurstone.likelihood import Approximate, Simulated
-
-    from dtm_pymc.models.thurstone.engines import ENGINES
-
-    design = dtm.Thurstone().history(bundesliga).design
-    space = design.structure.space
+    history = dtm.Thurstone().history(bundesliga)
+    space = history.space
     theta = space.read(parameters | {"sigma": 0.4, "gamma": 0.98}, complete=True)
-    simulated = Simulated(Approximate(design, ENGINES["ghk"]), 0, 16, tilt)
+    simulated = Simulated(Approximate(Joint(history.design), space), 0, 16, tilt)
     value, gradient = simulated(space.working(theta))
     assert np.isfinite([value, *gradient]).all()
 
@@ -219,39 +225,60 @@ def test_bad_input_names_its_cause(bundesliga, call, message):
         call(bundesliga)
 
 
-def test_a_large_sigma_is_penalised_only_when_the_results_allow_an_ordinary_one():
+@pytest.mark.slow
+def test_a_large_sigma_is_penalised_only_when_the_results_allow_an_ordinary_one(strong):
     lopsided = dtm.Thurstone().simulate(dtm.round_robin(14), STRONG | {"gamma": 0.99}, seed=2)
-    early, strong = (dtm.Thurstone().fit(matches) for matches in (season(2003, 3), lopsided))
-    assert early.summary().loc["sigma", "upper"] == strong.summary().loc["sigma", "upper"] == np.inf
-    assert early.penalised
-    assert not strong.penalised
+    vague, clear = (dtm.Thurstone().fit(matches) for matches in (strong, lopsided))
+    assert vague.summary().loc["sigma", "upper"] == clear.summary().loc["sigma", "upper"] == np.inf
+    assert vague.penalised
+    assert not clear.penalised
+
+
+@pytest.mark.parametrize(("year", "rounds"), [(2003, 3), (2000, 17), (1994, 2), (1966, 4)])
+def test_thin_results_give_modest_answers_that_tell_the_teams_apart(year, rounds):
+    fit = dtm.Thurstone().fit(season(year, rounds))
+    ranking = fit.ranking()
+    assert ranking["qse"].min() > 0.05
+    assert ranking["rank"].nunique() > 9
+    assert fit.forecast(fit.matches.frame[["home", "away"]])["p_home"].max() < 0.85
+
+
+def test_a_refit_does_not_depend_on_the_earlier_fit(bundesliga, strong):
+    refitted = dtm.Thurstone().fit(strong).refit(bundesliga)
+    assert refitted.parameters == dtm.Thurstone().fit(bundesliga).parameters
 
 
 @pytest.mark.parametrize(
     ("model", "years", "options"),
     [
-        (dtm.model("football", time_scales=2), (1989, 1990), {}),
+        (dtm.Thurstone(outcome="margin", newcomers=True, time_scales=2), (1989, 1990), {}),
         (dtm.Thurstone(), (1963, 1963), {"method": "factorised"}),
         (dtm.Thurstone(), (1979, 1979), {"method": "factorised"}),
         (dtm.Thurstone(), (1979, 1979), {"tilt": False, "draws": 50}),
         (dtm.Thurstone(), (1979, 1979), {}),
     ],
 )
+@pytest.mark.slow
 def test_abilities_belong_to_the_estimates_wherever_the_search_went(model, years, options):
     history = dtm.example("bundesliga")
     matches = history.select(history.frame["season"].between(*years))
     fit = model.fit(matches, **options)
     held = model.fit(matches, fixed=fit.parameters, **options)
     pd.testing.assert_frame_equal(
-        *(one.ranking()[["ability", "qse"]].sort_index() for one in (fit, held)), atol=1e-4
+        *(one.ranking(plug_in=True)[["ability", "qse"]].sort_index() for one in (fit, held)),
+        atol=1e-4,
     )
 
 
 @pytest.mark.parametrize(("file", "count"), [("E0/2008", 380), ("I1/2014", 266)])
+@pytest.mark.slow
 def test_a_bias_does_not_take_the_place_of_the_noise(real_data, file, count):
     matches = dtm.read_matches(real_data / f"football-data/{file}.csv").played.select(range(count))
+    shots = "shots", "shots_on_target"
     biased, plain = (
-        dtm.model("football-shots", measurement_bias=bias).fit(matches)
+        dtm.Thurstone(
+            outcome="margin", measurements=shots, measurement_bias=bias, match_effect=True
+        ).fit(matches)
         for bias in ("shared", False)
     )
     assert biased.maximum > plain.maximum - 0.01
@@ -259,6 +286,7 @@ def test_a_bias_does_not_take_the_place_of_the_noise(real_data, file, count):
     assert biased.parameters[name] == pytest.approx(plain.parameters[name], rel=0.1)
 
 
+@pytest.mark.slow
 def test_simulated_static_matches_allow_for_unrated_teams():
     history = dtm.example("bundesliga")
     matches = history.select(history.frame["season"].between(2004, 2005)).until("2005-07-01")

@@ -15,6 +15,7 @@ def opening(year, rounds):
 
 
 @pytest.mark.parametrize("name", ["static-logit", "calendar", "difference"])
+@pytest.mark.slow
 def test_intervals_cover_the_truth(name):
     table = recovery.summarise(recovery.study(VARIANTS[name], leagues=20))
     assert (table["coverage"] >= 0.95 - 4 * table["mc_error"]).all()

@@ -62,6 +62,7 @@ def test_table_2(serie_a, name):
 
 
 @pytest.mark.parametrize(("method", "thin"), [("ghk", 1), ("metropolis", 40)])
+@pytest.mark.slow
 def test_smoothers_match_the_season_means(serie_a, method, thin):
     import arviz as az
 
@@ -83,6 +84,7 @@ def test_forecasts_of_round_29(serie_a):
     assert ((p - happened) ** 2).sum() == pytest.approx(5.198, abs=0.002)
 
 
+@pytest.mark.slow
 def test_bootstrap_of_drift(serie_a):
     test = dtm.bootstrap_test("constant", "dynamic", serie_a, jobs=1)
     assert test.statistic == pytest.approx(0.927, abs=0.005)

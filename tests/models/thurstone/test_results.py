@@ -130,10 +130,11 @@ def test_an_update_renews_the_notes(bundesliga):
     assert "first 9 results" in notes
 
 
+@pytest.mark.slow
 def test_the_turn_of_a_season():
     history = dtm.example("bundesliga")
-    season = history.frame["season"]
-    fit = dtm.model("football").fit(history.select(season.between(2005, 2007)))
+    season, model = history.frame["season"], dtm.Thurstone(outcome="goals", newcomers=True)
+    fit = model.fit(history.select(season.between(2005, 2007)))
     coming = history.select(season == 2008)
     fixtures = coming.frame[["date", "home", "away"]]
     assert set(fit.ranking().index) <= set(fit.update(coming.select(range(8))).ranking().index)
