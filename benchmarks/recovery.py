@@ -26,7 +26,7 @@ class Variant(NamedTuple):
     model: dtm.Model
     truth: dict[str, float]
     schedule: pd.DataFrame
-    leagues: int = 100
+    leagues: int = 200
     world: Callable[..., tuple[dtm.Matches, dict[str, float]]] | None = None
 
 
@@ -156,7 +156,7 @@ def one_season(rng: np.random.Generator) -> dict[str, Variant]:
             dtm.Thurstone(covariates="rest"), dynamic | {"rest": 0.2}, football.assign(**rest)
         ),
         "lagged-covariate": Variant(
-            dtm.Thurstone(covariates=form), dynamic | {str(form): 0.3}, football
+            dtm.Thurstone(covariates=form), dynamic | {str(form): 0.3}, football, 60
         ),
         "neutral": Variant(dtm.Thurstone(), dynamic, football.assign(neutral=neutral)),
     }
@@ -167,7 +167,7 @@ def several_seasons() -> dict[str, Variant]:
     base = {"home": 0.35, "draw": 0.4, "sigma": 0.5, "gamma": 0.99}
 
     def variant(truth: dict[str, float], promoted: int = 0, **options: object) -> Variant:
-        return Variant(dtm.model("dynamic", **options), base | truth, seasons(6, promoted), 40)
+        return Variant(dtm.model("dynamic", **options), base | truth, seasons(6, promoted), 100)
 
     shots = {"shots_home": 2.0, "shots_loading": 5.0, "shots_noise": 4.0}
     drift = variant({"sigma_drift": 0.2, "gamma_drift": 0.97}, home_drift=True)
@@ -213,8 +213,8 @@ def other_sports(rng: np.random.Generator) -> dict[str, Variant]:
         ),
         "line-ups": Variant(dtm.Thurstone(), moving, doubles(rng)),
         "counts": Variant(dtm.Thurstone(), {"draw": 0.3, "sigma": 0.6}, arena),
-        "goals": Variant(dtm.Thurstone(outcome="goals"), goals, season(20), 60),
-        "points": Variant(dtm.Thurstone(outcome="points"), points, season(20), 60),
+        "goals": Variant(dtm.Thurstone(outcome="goals"), goals, season(20), 100),
+        "points": Variant(dtm.Thurstone(outcome="points"), points, season(20), 100),
     }
 
 
@@ -225,7 +225,7 @@ def divisions() -> dict[str, Variant]:
 
     def variant(years: int, reverts: bool) -> Variant:
         world = partial(pyramid, years=years, reverts=reverts)
-        return Variant(dtm.model("dynamic"), truth, season(14), 40, world)
+        return Variant(dtm.model("dynamic"), truth, season(14), 100, world)
 
     return {"pyramid": variant(2, True), "pyramid-unmoved": variant(2, False)}
 
@@ -279,7 +279,7 @@ def summarise(fits: pd.DataFrame) -> pd.DataFrame:
 def main() -> None:
     known, parser = variants(), argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="VARIANT", choices=known, help="by default all")
-    parser.add_argument("--leagues", type=int, help="by default from 40 to 1,000")
+    parser.add_argument("--leagues", type=int, help="by default from 60 to 1,000")
     asked = parser.parse_args()
     tables = {name: summarise(study(known[name], asked.leagues)) for name in asked.names or known}
     print(pd.concat(tables, names=["variant"]).round(3).to_string())

@@ -163,10 +163,11 @@ def test_arviz_works_unaided(posterior, league):
     assert az.rhat(idata)["ability"].max() < 1.01
 
 
-def test_simulation_based_calibration():
+@pytest.mark.parametrize(("seasons", "teams"), [(1, 6), (3, 4)])
+def test_simulation_based_calibration(seasons, teams):
     from calibration import ranks
 
-    table = ranks(leagues=60, teams=6, draws=200)
+    table = ranks(leagues=50, teams=teams, draws=90, seasons=seasons)
     assert min(kstest(table[name], "uniform").pvalue for name in table) > 0.01 / table.shape[1]
 
 

@@ -14,7 +14,7 @@ def opening(year, rounds):
     return history.select((history.frame["season"] == year) & (history.frame["round"] <= rounds))
 
 
-@pytest.mark.parametrize("name", ["static-logit", "calendar", "difference"])
+@pytest.mark.parametrize("name", ["static-logit", "calendar", "difference", "counts", "points"])
 @pytest.mark.slow
 def test_intervals_cover_the_truth(name):
     table = recovery.summarise(recovery.study(VARIANTS[name], leagues=20))
@@ -43,3 +43,10 @@ def test_the_home_advantages_spread_along_the_ridge_too():
     far = model.fit(matches, fixed={"sigma": 8.0, "sigma_home": 2.0})
     assert far.maximum > fit.maximum - 1.92
     assert fit.summary().loc["sigma_home", "upper"] == np.inf
+
+
+@pytest.mark.slow
+def test_a_pyramids_gap_lies_inside_its_interval():
+    gap = recovery.study(VARIANTS["pyramid"], leagues=10).xs("level_D", level="parameter")
+    assert gap["truth"].between(gap["lower"], gap["upper"]).sum() >= 8
+    assert gap["estimate"].median() < -0.8
