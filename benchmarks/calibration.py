@@ -50,7 +50,7 @@ def _league(rng, truth, teams, seasons):
     if "shots_noise" in truth:
         expected = truth["shots_home"] + truth["shots_loading"] * gap
         frame["shots"] = rng.normal(expected, truth["shots_noise"])
-    frame = frame.assign(home_score=1 * (z > margin), away_score=1 * (z < -margin))
+    frame = frame.assign(home_score=1 * (z > margin), away_score=1 * (z < -margin), neutral=False)
     return dtm.read_matches(frame, columns={"home": "home", "away": "away"}), paths, names
 
 

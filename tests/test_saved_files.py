@@ -25,7 +25,7 @@ def test_released_files_open(name, expected):
 @pytest.mark.parametrize(("name", "expected"), list(ESTIMATES.groupby("file")))
 def test_they_keep_their_estimates_through_another_save(name, expected, tmp_path):
     dtm.load(SAVED / name).save(tmp_path / name)
-    found = dtm.load(tmp_path / name).summary()[["estimate", "se"]]
+    found = dtm.load(tmp_path / name).summary(profile=False)[["estimate", "se"]]
     assert found.index.tolist() == expected.index.tolist()
     if "sigma_drift" in found.index:  # format 1 showed the long-run home advantage
         found = found.drop("home")

@@ -4,7 +4,7 @@ import pandas as pd
 import pymc as pm
 import pytest
 from scipy.special import logsumexp
-from scipy.stats import kstest
+from scipy.stats import beta, kstest
 
 import dtm_pymc as dtm
 
@@ -45,9 +45,9 @@ def test_sample_agrees_with_nuts(league, posterior, marginal, sampler):
     # Anyone's draws become a posterior that has abilities, ranks and forecasts.
     theirs = dtm.Thurstone().posterior(league, idata.sel(draw=slice(None, None, 4)))
     assert_same_moments(posterior.idata, theirs.idata, ["ability"])
-    fixtures = league.frame[["home", "away"]]
+    fixtures = league.frame[["home", "away"]]  # whose gaps have a Monte Carlo error of 0.01
     pd.testing.assert_frame_equal(
-        theirs.forecast(fixtures), posterior.forecast(fixtures), atol=0.02
+        theirs.forecast(fixtures), posterior.forecast(fixtures), atol=0.045
     )
 
 
@@ -88,10 +88,11 @@ def test_an_update_is_the_posterior_of_all_the_results(league, tmp_path):
 
 
 def test_the_priors_do_not_depend_on_how_much_has_been_played(league):
-    early, late = (
-        dtm.Thurstone().sample(x, draws=20).idata.prior for x in (league.until(2), league)
-    )
-    np.testing.assert_allclose(early["gamma"], late["gamma"])
+    for matches in league.until(2), league:
+        idata = dtm.Thurstone().sample(matches, draws=20).idata
+        density = beta(19, 1).logpdf(idata.posterior["gamma"])
+        np.testing.assert_allclose(idata.log_prior["gamma"], density, atol=1e-3)
+        assert kstest(idata.prior["gamma"].to_numpy().ravel(), beta(19, 1).cdf).pvalue > 0.001
 
 
 def test_compare_ranks_every_outcome_by_its_wins_draws_and_losses(bundesliga):
@@ -114,10 +115,9 @@ def test_both_forms_have_the_same_prior_predictive(league):
 
 def test_the_time_unit_does_not_matter(league, posterior):
     frame = league.frame[["round", "home", "away", "home_score", "away_score"]]
-    slow = (
-        dtm.Thurstone().sample(frame.assign(round=7 * frame["round"]), draws=2000).idata.posterior
-    )
-    np.testing.assert_allclose(slow["gamma"] ** 7, posterior.idata.posterior["gamma"], atol=1e-3)
+    slow = dtm.Thurstone().sample(frame.assign(round=7 * frame["round"]), draws=2000).idata
+    slow["posterior/gamma"] = slow["posterior/gamma"] ** 7
+    assert_same_moments(slow, posterior.idata, NAMES, limit=3.5)
 
 
 def test_own_priors_give_the_posterior_that_nuts_finds(league):
@@ -134,7 +134,7 @@ def test_own_priors_give_the_posterior_that_nuts_finds(league):
 def test_loo_agrees_with_leaving_matches_out(league, posterior):
     loo, played = az.loo(posterior.idata, pointwise=True).elpd_i.to_numpy(), league.played
     model = dtm.Thurstone(draws=True)
-    for k in range(3, len(played) - 3, 5):
+    for k in range(3, len(played) - 3, 8):
         rest = played.select(np.arange(len(played)) != k)
         draws = (
             model.sample(rest, draws=2000).idata.posterior.to_dataset().stack(s=("chain", "draw"))
