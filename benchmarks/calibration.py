@@ -3,6 +3,8 @@
 Leagues are simulated without the package's help.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -50,8 +52,11 @@ def _league(rng, truth, teams, seasons):
     if "shots_noise" in truth:
         expected = truth["shots_home"] + truth["shots_loading"] * gap
         frame["shots"] = rng.normal(expected, truth["shots_noise"])
-    frame = frame.assign(home_score=1 * (z > margin), away_score=1 * (z < -margin), neutral=False)
-    return dtm.read_matches(frame, columns={"home": "home", "away": "away"}), paths, names
+    # The results go in after reading: a file whose hosts always win is taken to list winners first.
+    league, won, lost = dtm.read_matches(frame), 1.0 * (z > margin), 1.0 * (z < -margin)
+    outcome = np.select([won > 0, lost > 0], ["home", "away"], "draw")
+    frame = league.frame.assign(home_score=won, away_score=lost, outcome=outcome)
+    return replace(league, frame=frame), paths, names
 
 
 def ranks(leagues, teams, draws, seasons=1):

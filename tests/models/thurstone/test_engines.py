@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import ndtr
-from variants import BASE, VARIANTS, plain, schedule
+from variants import BASE, VARIANTS, league, plain, schedule
 
 import dtm_pymc as dtm
 from dtm_pymc.models.base import PROBABILITIES
@@ -145,3 +145,14 @@ def test_leagues_that_never_meet_are_solved_apart(method):
     )
     z = (home["mean"] - away["mean"] - p["draw"]) / np.sqrt(1 + home["sd"] ** 2 + away["sd"] ** 2)
     assert across["p_home"][0] == pytest.approx(ndtr(float(z)), abs=1e-4)
+
+
+def test_factorising_loses_nothing_by_splitting_an_ability_into_two_like_paths():
+    """Two paths with one correlation add up to a single path, if they are kept together."""
+    matches, fixtures = league("dynamic", 6), PAIRS.assign(round=14)
+    halves = {"sigma": 0.3, "sigma_2": 0.4, "gamma_2": BASE["gamma"]}
+    whole = plain().fit(matches, fixed=BASE, method="factorised")
+    split = plain(time_scales=2).fit(matches, fixed=BASE | halves, method="factorised")
+    assert split.log_likelihood.value == pytest.approx(whole.log_likelihood.value, abs=1e-4)
+    pd.testing.assert_frame_equal(split.ranking(), whole.ranking(), atol=1e-4)
+    pd.testing.assert_frame_equal(split.forecast(fixtures), whole.forecast(fixtures), atol=1e-4)

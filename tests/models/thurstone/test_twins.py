@@ -11,8 +11,9 @@ from twin import Twin, W, conditioned, posterior, propagate
 from variants import VARIANTS, league
 
 from dtm_pymc.models.base import PROBABILITIES
-from dtm_pymc.models.thurstone.engines import Factorised, Joint
+from dtm_pymc.models.thurstone.engines import Bundled, Factorised, Joint
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate
+from dtm_pymc.models.thurstone.predict.adjustment import Adjustment
 
 SIZE = 5
 every_variant = pytest.mark.parametrize("name", VARIANTS)
@@ -24,6 +25,7 @@ def held_out(name):
     (model, p), matches = VARIANTS[name], league(name, SIZE).played
     last = matches.frame["time"] == matches.frame["time"].max()
     fit, fixtures = model.fit(matches.select(~last), fixed=p), matches.select(last)
+    fit._adjustment = Adjustment(ties=0.5 * fit.gives_scores)
     frame = matches.frame.assign(outcome=matches.frame["outcome"].mask(last))
     twin = Twin(model, p, frame)
     return fit, fixtures, twin, np.flatnonzero(last) * twin.width, *posterior(twin)
@@ -49,7 +51,7 @@ def test_plain_ghk_is_the_twins_draw_for_draw(name):
 
 
 @every_variant
-@pytest.mark.parametrize("engine", [Joint, Factorised])
+@pytest.mark.parametrize("engine", [Joint, Factorised, Bundled])
 def test_the_gradient_is_the_likelihoods_slope(name, engine):
     model, p = VARIANTS[name]
     history = model.history(league(name, SIZE))

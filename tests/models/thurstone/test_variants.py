@@ -1,5 +1,6 @@
 """Every part of the model, through every method, under both engines."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cache
 
@@ -11,6 +12,7 @@ from variants import VARIANTS, league
 import dtm_pymc as dtm
 from dtm_pymc.models.base import PROBABILITIES
 from dtm_pymc.models.thurstone.declaration.columns import measurement
+from dtm_pymc.models.thurstone.predict.adjustment import Adjustment
 
 every_variant = pytest.mark.parametrize("name", VARIANTS)
 both_engines = pytest.mark.parametrize("method", ["ghk", "factorised"])
@@ -125,9 +127,9 @@ def test_walking_agrees_with_updating_and_refitting(name, method):
     last = matches.select(time == 30)
     updated = early.update(matches.select(time.between(28, 29))).forecast(last)[PROBABILITIES]
     walked = early.walk(matches.select(time > 27))[PROBABILITIES][(time[time > 27] == 30).values]
-    refitted = known(name, method, 29)
-    odds = [1, early.tie_factor / refitted.tie_factor, 1] * refitted.forecast(last)[PROBABILITIES]
-    expected = odds.div(odds.sum(axis=1), axis=0)
+    refitted = copy(known(name, method, 29))
+    refitted._adjustment = early._adjustment  # which an update keeps, like the estimates
+    expected = refitted.forecast(last)[PROBABILITIES]
     # An update keeps the mean that fills a covariate's gaps.
     is_exact = method == "ghk" and name != "categories"
     np.testing.assert_allclose(updated, expected, atol=1e-5 if is_exact else 1e-4)
@@ -173,7 +175,8 @@ def test_asking_one_thing_changes_no_other_answer(name, method):
 @both_engines
 def test_simulated_scores_have_the_forecast_chances(method):
     fit = VARIANTS["goals"][0].fit(league("goals", 6), fixed=VARIANTS["goals"][1], method=method)
-    fixtures, fit._ties = coming(fit.matches, 2), 0.5  # far more than any league needs
+    fit._adjustment = Adjustment(ties=0.5)  # far more than any league needs
+    fixtures = coming(fit.matches, 2)
     table, scores = fit.forecast_scores(fixtures), fit.simulate_scores(fixtures, draws=40_000)
     for home, away in np.ndindex(4, 4):
         assert_rates((scores == [home, away]).all(axis=-1), table[:, home, away])
