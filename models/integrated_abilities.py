@@ -1,6 +1,6 @@
-"""The same model with its abilities integrated out by the GHK Op, leaving NUTS four parameters.
+"""The paper's model built by hand on the GHK Op, which leaves NUTS four parameters.
 
-Anything that only shifts a match's bounds, such as a covariate, can be added in ordinary PyMC.
+`to_pymc(marginal=True)` builds the same model. Its draws, like these, can rank and forecast.
 """
 
 import os
@@ -35,3 +35,4 @@ with pm.Model():
 
 print(dtm.diagnose(idata).verdict)
 print(az.summary(idata, ci_prob=0.95))
+print(dtm.Thurstone().posterior(matches, idata).ranking().round(2))
