@@ -24,8 +24,8 @@ class Solution(NamedTuple):
 class Gaussian(Protocol):
     """The signals' distribution when sites stand in for the observations."""
 
-    def moments(self) -> tuple[Floats, Floats]:
-        """Each row's mean and variance."""
+    def moments(self, rows: Ints) -> tuple[Floats, Floats]:
+        """Some rows' means and variances."""
 
     def spread(self, sums: sparray) -> Floats:
         """The covariance of sums of rows that read different teams.

@@ -36,9 +36,9 @@ class Chains:
         self.cut, self.smoother, n = cut, smoother, len(cut.row)
         self.read = csr_array((weight, (cut.row, np.arange(n))), (cut.rows, n))
 
-    def moments(self) -> tuple[Floats, Floats]:
-        mean, var = self.smoother.moments()
-        return self.read @ mean, self.read.power(2) @ var
+    def moments(self, rows: Ints) -> tuple[Floats, Floats]:
+        (mean, var), read = self.smoother.moments(np.arange(len(self.cut.row))), self.read[rows]
+        return read @ mean, read.power(2) @ var
 
     def spread(self, sums: sparray) -> Floats:
         # Independent teams do not answer to each other's probes, so one question does for all.
@@ -59,12 +59,12 @@ class Chains:
         for own in groups:
             asked[np.arange(len(own)), rows[own]] = 1
         mean, answers, x = (
-            smoother.moments()[0],
+            smoother.moments(rows)[0],
             smoother.respond(asked),
             np.empty((len(rows), count)),
         )
         for own in groups:
-            x[own] = normal_draws(mean[rows[own]], answers[: len(own), rows[own]], count, rng).T
+            x[own] = normal_draws(mean[own], answers[: len(own), rows[own]], count, rng).T
         return x
 
     def left_out(self, edges: Ints) -> tuple[Floats, Floats]:

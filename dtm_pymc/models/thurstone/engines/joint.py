@@ -1,7 +1,5 @@
 """One covariance over all coordinates. Sites belong to rows, and GHK is available."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy.sparse import eye_array, sparray
 
@@ -20,28 +18,34 @@ class Smoother:
     def __init__(self, problem: Problem, sites: Sites, passes: joint.Passes | None = None) -> None:
         """``passes``, if given, have been through both directions with these sites."""
         self.problem, self.sites = problem, sites
+        self._reached = 0 if passes else len(sites.tau)  # the backward pass has come this far
         if passes is None:
             passes = joint.allocate(problem, False)
             joint.forward(problem, sites, passes)
-        else:
-            self._smoothed = passes
         self.passes = passes
 
-    @cached_property
-    def _smoothed(self) -> joint.Passes:
-        joint.backward(self.problem, self.sites, self.passes, zero_score(self.problem))
-        return self.passes
+    def _since(self, first: int) -> tuple[Problem, Sites, joint.Passes]:
+        """The rows from ``first`` on, which are all that a question about them needs to visit."""
+        problem, passes = self.problem, self.passes
+        by_row = {k: getattr(passes, k)[first:] for k in ("f", "s", "v", "mean", "var", "p")}
+        sites = Sites(self.sites.tau[first:], self.sites.nu[first:])
+        return problem._replace(start=problem.start[first:]), sites, passes._replace(**by_row)
 
-    def moments(self) -> tuple[Floats, Floats]:
-        return self._smoothed.mean, self._smoothed.var
+    def moments(self, rows: Ints) -> tuple[Floats, Floats]:
+        if (first := int(rows.min(initial=self._reached))) < self._reached:
+            joint.backward(*self._since(first), zero_score(self.problem))
+            self._reached = first
+        return self.passes.mean[rows], self.passes.var[rows]
 
     def respond(self, nu: Floats) -> Floats:
         return paths.respond(self.problem, self.sites.tau, self.passes, np.ascontiguousarray(nu))
 
     def spread(self, sums: sparray) -> Floats:
-        width = max(1, CHUNK // len(self.sites.tau))
-        parts = (sums[i : i + width].toarray() for i in range(0, sums.shape[0], width))
-        return np.hstack([sums @ self.respond(part).T for part in parts])
+        first = int(sums.indices.min())
+        (problem, (tau, _), passes), sums = self._since(first), sums[:, first:]
+        width = max(1, CHUNK // len(tau))
+        parts = (sums[i : i + width].toarray("C") for i in range(0, sums.shape[0], width))
+        return np.hstack([sums @ paths.respond(problem, tau, passes, part).T for part in parts])
 
     def draws(self, count: int, rng: np.random.Generator, nu: Floats | None = None) -> Floats:
         """Durbin and Koopman's simulation smoother."""
@@ -57,10 +61,11 @@ class Smoother:
     def states(self, terms: Ints, wanted: Ints, count: int, rng: np.random.Generator) -> Floats:
         smoother, rows = self.isolated(terms, wanted)
         spread = smoother.spread(eye_array(len(smoother.sites.tau), format="csr")[rows])
-        return normal_draws(smoother.moments()[0][rows], spread, count, rng).T
+        return normal_draws(smoother.moments(rows)[0], spread, count, rng).T
 
     def left_out(self, edges: Ints) -> tuple[Floats, Floats]:
-        return groups.leave_out(self.problem, self.sites, self._smoothed, edges)
+        self.moments(edges[:1])
+        return groups.leave_out(self.problem, self.sites, self.passes, edges)
 
 
 class Joint(Engine):

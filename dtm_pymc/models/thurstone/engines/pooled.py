@@ -33,8 +33,9 @@ class State:
         entries = self.problem.weight, self.problem.slot, self.problem.start
         return csr_array(entries, (len(self.problem.lower), len(self.x)))
 
-    def moments(self) -> tuple[Floats, Floats]:
-        return pooled.read(self.problem, self.x, self.P)[:2]
+    def moments(self, rows: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
+        mean, var, _ = pooled.read(self.problem, self.x, self.P)
+        return mean[rows], var[rows]
 
     def spread(self, sums: sparray) -> Floats:
         reads = sums @ self._read()

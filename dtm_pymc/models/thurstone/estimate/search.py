@@ -152,7 +152,7 @@ def maximise(
         # On a level ridge the climb ends anywhere, so it is the maximum's range that is far.
         inner = interior(space, peak.u, free)
         found = definite(rough.information(peak.u, inner) + objective.curvature(peak.u), inner)
-        far |= (np.sqrt(np.diag(inverse(found, inner))) > FAR * sd) & ~space.folded
+        far |= np.sqrt(np.diag(inverse(found, inner))) > FAR * sd
     is_better = 2 * (peak.value - first.value) > chdtri(max(free.sum(), 1), 0.05)
     if not peak.converged or (far.any() and not is_better):
         posterior = Posterior(exact, prior)

@@ -1,7 +1,7 @@
 """What is believed about probes, given the matches, at one value of the parameters."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from dtm_pymc.models.thurstone.engines import Engine
 from dtm_pymc.models.thurstone.engines.base import Gaussian, normal_draws
 
 MAX_COMPARED = 2000  # teams in a table of all pairs
+
+type Question = Callable[["Beliefs", Ints], tuple[Floats, Floats]]
 
 
 class Component(NamedTuple):
@@ -46,31 +48,31 @@ class Beliefs:
     def gaussian(self) -> Gaussian:
         return self.engine.gaussian(self.problem, self.sites)
 
-    def _filtered(self, afresh: bool = False) -> tuple[Floats, Floats]:
+    def _filtered(self, rows: Ints, afresh: bool) -> tuple[Floats, Floats]:
         mean, var = self.engine.filter(self.problem, self.engine.blank() if afresh else self.sites)
-        return mean + self.shift, var
+        return mean[rows] + self.shift[rows], var[rows]
 
-    def _smoothed(self) -> tuple[Floats, Floats]:
-        mean, var = self.gaussian.moments()
-        return mean + self.shift, var
+    def _smoothed(self, rows: Ints) -> tuple[Floats, Floats]:
+        mean, var = self.gaussian.moments(rows)
+        return mean + self.shift[rows], var
 
     def _through_parameters(
-        self, rows: Ints, mean: Floats, ask: Callable[["Beliefs"], tuple[Floats, Floats]]
+        self, rows: Ints, mean: Floats, ask: Question
     ) -> tuple[csr_array, Floats]:
         """``J`` and ``C`` such that the parameters add ``J C J'`` to the rows' covariance."""
         if (covariance := self.component.covariance) is not None:
             return self.design.offsets()[
                 rows
             ] @ self.design.declaration.mapping.jacobian, covariance
-        moves = [ask(Beliefs(self.engine, c))[0][rows] - mean for c in self.component.nudged]
+        moves = [ask(Beliefs(self.engine, c), rows)[0] - mean for c in self.component.nudged]
         return csr_array(np.reshape(moves, (len(moves), len(rows))).T), np.eye(len(moves))
 
     @property
     def _is_exact(self) -> bool:
         return self.component.covariance is None and not self.component.nudged
 
-    def _moments(self, rows: Ints, ask: Callable[["Beliefs"], tuple[Floats, Floats]]) -> Floats:
-        mean, var = (x[rows] for x in ask(self))
+    def _moments(self, rows: Ints, ask: Question) -> Floats:
+        mean, var = ask(self, rows)
         if not self._is_exact:
             J, C = self._through_parameters(rows, mean, ask)
             indices = J.indptr.astype(np.int64), J.indices.astype(np.int64)
@@ -82,14 +84,14 @@ class Beliefs:
 
         Sites have seen the later matches too; ``afresh`` makes new ones that have not.
         """
-        return self._moments(rows, lambda beliefs: beliefs._filtered(afresh))
+        return self._moments(rows, partial(Beliefs._filtered, afresh=afresh))
 
     def smoothed(self, rows: Ints) -> Floats:
         """Means and variances given all the matches."""
         return self._moments(rows, Beliefs._smoothed)
 
     def means(self, rows: Ints) -> Floats:
-        return self._smoothed()[0][rows]
+        return self._smoothed(rows)[0]
 
     def spread(self, rows: Ints, sums: sparray) -> Floats:
         """The covariance of ``sums`` of ``rows``; or the variances, if they are independent."""

@@ -1,0 +1,137 @@
+"""Large inputs of many shapes, timed in CPU seconds. Name a job to run only that.
+
+With ``--against FOLDER``, a checkout of another version runs each job too, on the same files.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import data, show
+
+import dtm_pymc as dtm
+
+
+def arena(votes, models, days=0, seed=0):
+    """Comparisons with ties among models whose abilities drift, if there are days."""
+    rng = np.random.default_rng(seed)
+    home = rng.integers(models, size=votes)
+    away, day = (
+        (home + rng.integers(1, models, size=votes)) % models,
+        rng.integers(days or 1, size=votes),
+    )
+    ability = rng.normal(0, 0.5, models) + rng.normal(0, 0.01, (days or 1, models)).cumsum(axis=0)
+    z, names = (
+        ability[day, home] - ability[day, away] + rng.normal(size=votes),
+        np.char.add("M", np.arange(models).astype(str)),
+    )
+    winner = np.select([z > 0.3, z < -0.3], ["model_a", "model_b"], "tie")
+    frame = pd.DataFrame({"model_a": names[home], "model_b": names[away], "winner": winner})
+    return frame.assign(date=np.datetime64("2024-01-01") + day) if days else frame
+
+
+def won_or_lost(seasons=40, teams=32):
+    rng, parts, ability = np.random.default_rng(0), [], np.zeros(teams)
+    for season in range(seasons):
+        ability = 0.6 * ability + rng.normal(0, 0.35, teams)
+        for week in range(16):
+            home, away = rng.permutation(teams).reshape(2, -1)
+            won = 0.2 + ability[home] - ability[away] + rng.normal(size=len(home)) > 0
+            day = np.datetime64(f"{1980 + season}-09-01") + 7 * week
+            sides = {"home": [f"T{i}" for i in home], "away": [f"T{i}" for i in away]}
+            parts.append(
+                pd.DataFrame({"date": day, **sides, "home_score": 1 * won, "away_score": 1 - won})
+            )
+    return pd.concat(parts)
+
+
+JOBS = {
+    "untimed": (lambda: arena(1_000_000, 150), "thurstone"),
+    "untimed-static": (lambda: arena(1_000_000, 150), "static"),
+    "timed": (lambda: arena(95_000, 100, 365), "thurstone"),
+    "timed-million": (lambda: arena(1_000_000, 200, 365), "thurstone"),
+    "germany": (lambda: data("engsoccerdata/germany.csv"), "thurstone"),
+    "ncaa": (lambda: data("points/ncaa_1985-2016.csv"), "thurstone"),
+    "hockey": (lambda: data("points/college_hockey.csv"), "thurstone"),
+    "won-or-lost": (won_or_lost, "thurstone"),
+}
+
+
+def timed(function):
+    start = time.process_time()
+    result = function()
+    return time.process_time() - start, result
+
+
+def run(name):
+    """A fit with standard errors and its ranking; then its profile intervals."""
+    source, model = JOBS[name][0](), dtm.model(JOBS[name][1])
+    for method in "ghk", "factorised":  # loads the kernels
+        model.fit(arena(2000, 20, 9), method=method).ranking()
+    matches = dtm.read_matches(source)
+    fitting, fit = timed(lambda: model.fit(matches))
+    ranking = timed(fit.ranking)[0]
+    errors, table = timed(lambda: fit.summary(profile=False))
+    times = {
+        "fit and ranking": fitting + ranking,
+        "errors": errors,
+        "intervals": timed(lambda: str(fit))[0],
+    }
+    return times | {"estimates": fit.parameters, "se": table["se"].to_dict()}
+
+
+def evalica_seconds():
+    import evalica
+
+    votes = arena(1_000_000, 150)
+    kinds = {"model_a": evalica.Winner.X, "model_b": evalica.Winner.Y, "tie": evalica.Winner.Draw}
+    winners = votes["winner"].map(kinds)
+    return min(
+        timed(lambda: evalica.bradley_terry(votes["model_a"], votes["model_b"], winners))[0]
+        for _ in range(3)
+    )
+
+
+def other_version(folder, name):
+    command = [sys.executable, Path(__file__).resolve(), name, "--json"]
+    with tempfile.TemporaryDirectory() as elsewhere:
+        environment = os.environ | {"PYTHONPATH": str(Path(folder).resolve())}
+        return json.loads(subprocess.check_output(command, env=environment, cwd=elsewhere))
+
+
+def main(arguments=()):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="JOB")
+    parser.add_argument("--against")
+    parser.add_argument("--json", action="store_true")
+    asked, rows = parser.parse_args(arguments), {}
+    for name in asked.names or JOBS:
+        found = run(name)
+        if asked.json:
+            return print(json.dumps(found))
+        rows[name] = {key: value for key, value in found.items() if isinstance(value, float)}
+        if asked.against:
+            old = other_version(asked.against, name)
+            gaps = [
+                abs(old["estimates"][k] - found["estimates"][k]) / se for k, se in old["se"].items()
+            ]
+            before = old["fit and ranking"] + old["errors"]
+            rows[name] |= {
+                "other: fit": before,
+                "other: intervals": old["intervals"],
+                "gap in se": np.nanmax(gaps),
+            }
+        if name.startswith("untimed"):
+            rows[name]["evalica"] = evalica_seconds()
+    show("CPU seconds", rows, 3)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
