@@ -204,7 +204,7 @@ def group_notes(teams: list[str], home: np.ndarray, away: np.ndarray) -> tuple[s
     if len(groups) == 1:
         return ()
     listed = "; ".join(
-        ", ".join(teams[i] for i in g[:6]) + (f" and {len(g) - 6} more" if len(g) > 6 else "")
-        for g in groups[:10]
-    )
+        ", ".join(teams[i] for i in g[:3]) + (f" and {len(g) - 3:,} more" if len(g) > 3 else "")
+        for g in groups[:4]
+    ) + "; and others" * (len(groups) > 4)
     return (f"{len(groups)} {_APART}: {listed}.",)

@@ -142,7 +142,8 @@ def _entrants(models: Any) -> dict[str, Any]:
     for label, model in found.items():
         if isinstance(model, type) or not hasattr(model, "fit"):
             raise InputError(
-                f"{label} is not a model: give a name, or an object with fit(matches)."
+                f"{label} is not a model: give a name, an object with fit(matches), or a "
+                "declaration wrapped in custom()."
             )
     return found
 

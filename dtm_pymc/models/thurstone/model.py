@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from dtm_pymc.models.thurstone.base import ThurstoneModel
+from dtm_pymc.models.thurstone.declaration.columns import unlogged
 from dtm_pymc.models.thurstone.declaration.facts import Facts, facts_of
 from dtm_pymc.models.thurstone.declaration.options import Options
 from dtm_pymc.models.thurstone.declaration.table import Table
@@ -42,8 +43,8 @@ class Thurstone(Options, ThurstoneModel):
         Give each team a random home advantage of its own.
     covariates
         Numbers or categories known before a match: ``"x"`` is the column ``x``, or else the teams'
-        own ``home_x`` and ``away_x``, which count in their abilities. `Lagged` builds one from
-        earlier matches.
+        own ``home_x`` and ``away_x``, which count in their abilities. ``"log(x)"`` is its
+        logarithm, and `Lagged` builds one from earlier matches.
     home_drift, eras
         Let the home advantage drift, and the draw margin change about every five seasons. By
         default both do so over several seasons.
@@ -88,7 +89,7 @@ class Thurstone(Options, ThurstoneModel):
     def _reads(self, frame: pd.DataFrame) -> list[str]:
         names = [*self.covariates, *self.measurements, self.context, self.scale, "competition"]
         names += [] if self.outcome == "result" else ["score", "games", "retired"]
-        stems = [getattr(name, "quantity", name) for name in names if name]
+        stems = [unlogged(getattr(name, "quantity", str(name))) for name in names if name]
         return [column for column in frame if any(stem in column for stem in stems)]
 
     def describe(self) -> str:

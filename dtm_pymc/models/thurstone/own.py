@@ -19,8 +19,13 @@ class Custom(ThurstoneModel):
     function: Callable[[Any], None]
     holds_code: ClassVar[bool] = True
 
+    @property
+    def name(self) -> str:
+        """Its label in a backtest."""
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
     def __repr__(self) -> str:
-        return f"custom({getattr(self.function, '__name__', type(self.function).__name__)})"
+        return f"custom({self.name})"
 
     def describe(self) -> str:
         own = getdoc(self.function) if hasattr(self.function, "__name__") else None

@@ -10,6 +10,7 @@ from dtm_pymc.kernels import ghk
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.declaration.outcomes import Normal, Outcome, reweighted, signs
+from dtm_pymc.models.thurstone.declaration.parameters import Variable
 from dtm_pymc.models.thurstone.declaration.priors import Prior
 from dtm_pymc.models.thurstone.design.history import Grid, History
 from dtm_pymc.models.thurstone.engines import Engine
@@ -140,7 +141,7 @@ class Completer:
             name: v for name, v in space.variables.items() if prior.free[v.positions].all()
         }
 
-        def named(x: Floats) -> dict[str, Any]:
+        def named(x: Floats, variables: dict[str, Variable] = variables) -> dict[str, Any]:
             return {
                 k: (("chain", "draw", *v.coords), x[..., v.positions]) for k, v in variables.items()
             }
@@ -148,7 +149,7 @@ class Completer:
         posterior = named(thetas)
         if function := history.declaration.functions():
             found = np.apply_along_axis(function.evaluate, -1, thetas)
-            posterior |= {name: found[..., i] for i, name in enumerate(function.names)}
+            posterior |= named(found, function.variables)
         if home_effect.size:
             posterior["home_effect"] = ("chain", "draw", "team"), home_effect
         observed = history.declaration.result.outcome.read(history.frame)[0]

@@ -79,6 +79,10 @@ class ThurstonePosterior(ThurstoneResult):
             thetas = prior.natural(draws.scores)
         else:
             thetas, remarks = _parameters_in(given, history, prior.held), []
+            function, found = history.declaration.functions(), posterior_group(given)
+            read = {*space.variables, *(function.variables if function else ())}
+            if others := [str(k) for k, x in found.items() if x.ndim == 2 and k not in read]:
+                remarks.append(f"The draws also have {', '.join(others)}, which this model lacks.")
             draws = _completed(completer, thetas, rng)
         idata = completer.tree(prior, draws, thetas, rng)
         if given is not None:  # the other sampler's priors and statistics are its own
@@ -214,7 +218,7 @@ def _parameters_in(given: Any, history: History, held: Floats) -> Floats:
         if np.isnan(held[positions]).any():
             if name not in found or found[name].shape[2:] != positions.shape:
                 raise InputError(
-                    f"The draws have no variable {name!r} shaped {positions.shape}. They must come "
+                    f"The draws lack {name!r}, or it has another shape there. They must come "
                     "from this model on these matches; if it was held, pass fixed= again."
                 )
             thetas[..., positions] = found[name]

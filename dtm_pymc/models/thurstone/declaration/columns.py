@@ -1,5 +1,7 @@
 """Numbers taken from matches: covariates, which come before, and measurements, which come after."""
 
+from difflib import get_close_matches
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -75,19 +77,26 @@ def measurement(frame: pd.DataFrame, name: str, roots: bool = False) -> Floats:
     return home - away if stem == name else home + away
 
 
+def unlogged(name: str) -> str:
+    """The column behind a covariate, which may be written as ``log(column)``."""
+    return name[4:-1] if name.startswith("log(") and name.endswith(")") else name
+
+
 def known_before(table: Table, name: str) -> tuple[str, ...]:
     """The columns behind a covariate: one of that name, or else one for each side."""
+    name = unlogged(name)
     if name in _RESULTS or is_match_statistic(name) or is_match_statistic(f"home_{name}"):
         raise InputError(
             f"{name!r} is not known until a match is over, so it cannot be a covariate. Give it "
-            "as a side measurement (measurements=), or use its earlier values (Lagged)."
+            "as a side measurement, or use its earlier values (Lagged)."
         )
     for names in (name,), pair_of(name):
         if table.has(*names):
             return names
+    nearest = get_close_matches(name, [str(column) for column in table.parts[0].frame], 1)
     raise InputError(
         f"Covariate {name!r} is missing: it needs a column of that name, or the columns "
-        f"'home_{name}' and 'away_{name}'."
+        f"'home_{name}' and 'away_{name}'." + "".join(f" Is it {x!r}?" for x in nearest)
     )
 
 
@@ -137,7 +146,8 @@ def covariate(table: Table, spec: str | Lagged, levels: list[str] | None) -> dic
         return {str(spec): lagged(table, spec)}
     names = known_before(table, spec)
     if levels is None:
-        found = {spec: np.array([numbers(table.column(name)) for name in names])}
+        x = np.array([numbers(table.column(name)) for name in names])
+        found = {spec: x if unlogged(spec) == spec else np.log(np.where(x > 0, x, np.nan))}
     else:
         codes = np.array([table.codes(name, levels) for name in names])
         flags = (np.where(codes < 0, np.nan, codes == i) for i in range(1, len(levels)))

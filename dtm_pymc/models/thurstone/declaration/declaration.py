@@ -86,13 +86,19 @@ class Declaration(ABC):
     def prior_draws(self, prior: Prior, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         return prior.natural(rng.standard_normal((*shape, len(self.space))))
 
+    def random_effects(self, held: Floats) -> list[str]:
+        """The free variables whose priors depend on other parameters."""
+        return []
+
     def functions(self) -> Function | None:
         """What else a summary should show."""
         return None
 
     def notes(self) -> list[str]:
         """What a reader should know about how the matches met the model."""
-        return []
+        if self.views["ability"].weights:
+            return []
+        return ["No process helps a team on either side, so all abilities are 0. Check the signs."]
 
     def _shape(self, expression: Any, what: str) -> tuple[int, ...]:
         return np.shape(expression) if is_constant(expression) else expression.shape
@@ -107,7 +113,13 @@ class Declaration(ABC):
             n not in (1, m) for n, m in zip(shape[::-1], full[::-1], strict=False)
         ):
             each = "one for each match" + (", or for each side of each match" * (axes > 1))
-            raise InputError(f"{what} must be a number or have {each}; its shape is {shape}.")
+            advice = "Read columns with m[name], since fixtures are added to the matches."
+            if shape == (2, len(self.table)):
+                advice = "That is one for each side: use m.effect, or make it a process's mean."
+            raise InputError(
+                f"{what} must be a number or have {each}, of which there are {len(self.table):,}; "
+                f"its shape is {shape}. {advice}"
+            )
         if is_constant(expression) and not shape and expression in (0, 1):
             return ONE if expression else ZERO
         return self._append(expression, shape)
@@ -179,6 +191,11 @@ class Declaration(ABC):
         else:
             columns.category(table, scope)
             codes, labels = table.labels(scope)
+            old = {labels[i] for i in np.unique(codes[: table.past]) if i >= 0}
+            spelt = {label.casefold(): label for label in old}
+            for new in sorted({*labels} - old):
+                if usual := spelt.get(new.casefold()):
+                    raise InputError(f"{scope!r} has {new!r}, which the results spell {usual!r}.")
         return codes % (len(labels) + 1), labels
 
     def effect(self, name: str, value: Any) -> Sided:
@@ -186,6 +203,8 @@ class Declaration(ABC):
 
         Unlike the same term added to the predictor by hand, it counts in rankings.
         """
+        if self._shape(value, repr(name)) != (2, len(self.table)):
+            raise InputError(f"{name!r} needs a value for each side, shaped (2, matches).")
         return self._effect(name, self._place(value, repr(name), 2), value[HOME], value[AWAY])
 
     def _effect(self, name: str, positions: Ints, *sides: Any) -> Sided:

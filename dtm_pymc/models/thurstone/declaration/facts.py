@@ -139,10 +139,19 @@ def _survey_categories(options: Options, table: Table, facts: Facts) -> None:
             facts.levels[role] = own + ["other"] * bool(counts.drop(own).sum() >= FEWEST)
 
 
+def _is_present(table: Table, name: str) -> bool:
+    """Whether the teams have a covariate, with enough numbers in it to learn from."""
+    home, away = columns.pair_of(name)
+    if not table.has(home, away):
+        return table.has(name)
+    return (table.column(home) != table.column(away))[table.column(home).notna()].sum() >= FEWEST
+
+
 def _survey_covariates(options: Options, table: Table, facts: Facts, played: bool) -> None:
     for spec in options.covariates:
         if not isinstance(spec, Lagged):
-            if options.where_present and not (table.has(spec) or table.has(*columns.pair_of(spec))):
+            stem = columns.unlogged(spec)
+            if options.where_present and not _is_present(table, stem):
                 facts.absent.append(spec)
                 continue
             names = columns.known_before(table, spec)

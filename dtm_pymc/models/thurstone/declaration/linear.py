@@ -77,6 +77,12 @@ class Linear:
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise InputError(NOT_LINEAR)
 
+    @property
+    def home(self) -> NoReturn:
+        raise InputError("Only a process of teams has sides. Use this one as it is.")
+
+    away = home
+
     __radd__, __rmul__ = __add__, __mul__
     __rtruediv__ = __pow__ = __rpow__ = __abs__ = __getitem__ = __float__ = _refuse
     __lt__ = __le__ = __gt__ = __ge__ = __array__ = _refuse

@@ -55,10 +55,11 @@ class Function(NamedTuple):
     """A named function of the parameters, to be reported beside them."""
 
     names: list[str]
+    variables: dict[str, Variable]
     evaluate: Callable[[Floats], Floats]
 
 
-def _label(name: str) -> str:
+def label(name: str) -> str:
     """ArviZ keeps "draw" for a dimension, and netCDF keeps "/" for its groups."""
     return "draw_margin" if name == "draw" else name.replace("/", "_")
 
@@ -84,7 +85,7 @@ class Space:
         self.rating, self.level = roles == "rating", roles == "level"
         self.groups = [np.flatnonzero(words == word) for word in sorted({*words} - {""})]
         own = {
-            _label(self.names[i]): Variable(np.array(i), {}) for i in np.flatnonzero(~self.rating)
+            label(self.names[i]): Variable(np.array(i), {}) for i in np.flatnonzero(~self.rating)
         }
         self.variables = own if variables is None else dict(variables)
 

@@ -96,13 +96,20 @@ class Table:
     def describe(self, where: np.ndarray) -> str:
         """The sides of the first match that a mask picks, for a message."""
         row = int(np.argmax(np.reshape(where, (-1, len(self))).any(axis=0)))
-        return f"{self.column('home')[row]} v {self.column('away')[row]}"
+        sides = self.column("home")[row], self.column("away")[row]
+        return (
+            "the tournament's matches (see conditions=)"
+            if {*sides} & {*STAND_INS}
+            else " v ".join(sides)
+        )
 
     def require(self, what: str, *names: str) -> None:
         """Refuse matches that lack columns which the results had."""
         for part in self.parts:
             if absent := [name for name in names if name not in part.frame]:
-                raise InputError(f"{what} is missing: it needs the column {absent[0]!r}.")
+                raise InputError(
+                    f"{what} is missing: the fixtures need {' and '.join(map(repr, absent))}."
+                )
 
     def require_some(self, what: str, name: str) -> None:
         """Refuse fixtures none of which has a value in a column."""

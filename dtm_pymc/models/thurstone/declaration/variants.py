@@ -322,7 +322,7 @@ class Variant(Declaration):
                 centre, by_side = facts.centres.get(name, 0.0), x.ndim == 2
                 unknown = np.isnan(x)
                 if not (by_side or self.options.where_present):
-                    table.require_some(f"Covariate {spec!r}", str(spec))
+                    table.require_some(f"Covariate {spec!r}", columns.unlogged(str(spec)))
                 beta = self.parameter(
                     name, "real", 0.0, self.unit / facts.units.get(name, 1.0),
                     role="level" if by_side else "",

@@ -43,10 +43,13 @@ class ThurstoneFit(ThurstoneResult):
     """A Thurstone model at its maximum simulated likelihood estimates."""
 
     def __init__(
-        self, model: Any, surface: Surface, remarks: Sequence[str], settled: bool,
+        self, model: Any, surface: Surface, remarks: Sequence[str], settled: bool | None,
         history: History | None = None, sites: Sites | None = None,
     ) -> None:  # fmt: skip
-        """``history`` and ``sites`` are for an update, which has seen more than ``surface``."""
+        """``history`` and ``sites`` are for an update, which has seen more than ``surface``.
+
+        ``settled`` is as `is_settled` says; or None, to answer from the estimates alone.
+        """
         history = history or surface.history
         self._is_update = history is not surface.history
         super().__init__(model, history, surface.engine, remarks)
@@ -69,11 +72,11 @@ class ThurstoneFit(ThurstoneResult):
         if not np.isnan(held[space.rating]).all():
             raise InputError("Static abilities cannot be fixed; leave out those teams' matches.")
         prior = history.declaration.prior(held)
-        if prior.joint is not None and (random := prior.joint[1] & prior.free).any():
+        if effects := history.declaration.random_effects(held):
             raise InputError(
-                f"{space.names[random.argmax()].partition('[')[0]} is a random effect, whose prior "
-                "has parameters of its own, so it has no maximum likelihood estimate. Declare it "
-                "with m.process, which integrates it out, or use sample."
+                f"{effects[0]} is a random effect, whose prior has parameters of its own, so it has "
+                "no maximum likelihood estimate. Declare it with m.process, which integrates it "
+                "out, or use sample."
             )
         exact = Approximate(engine(history.design), space)
         quick = scout(exact.engine)
@@ -114,7 +117,9 @@ class ThurstoneFit(ThurstoneResult):
     def _mixture(self) -> Mixture:  # type: ignore[override]
         surface, engine = self._surface, self._engine(self._history.design)
         linear = surface.free & (self._space.level if self._history.design.size else True)
-        if self._settled and (self._space.rating.any() or not linear.any()):
+        if self._settled is None or (
+            self._settled and (self._space.rating.any() or not linear.any())
+        ):
             return self._plain
         if self._settled:
             components = [nudged(engine, self._point, surface.covariance, linear)]
@@ -358,4 +363,4 @@ def _migrated(history: History, data: dict[str, Any], more: dict[str, Any]) -> t
     data |= {"u": u, "peak": u, "mode": mode, "precision": information, "metric": information}
     data |= {"sites": None, "maximum": float(data["heights"][0])}
     penalised = bool(more["on_ridge"] or data["priors"].any())
-    return data, more | {"penalised": penalised, "converged": True, "settled": True}
+    return data, more | {"penalised": penalised, "converged": True, "settled": None}

@@ -125,20 +125,40 @@ def climb(objective: Believed, point: Point, free: Mask, within: float) -> Point
     return Point(*flipped, point.information * np.outer(sign, sign), point.converged)
 
 
+def _runaways(objective: Believed, posterior: Posterior, mode: Point, peak: Point) -> Mask:
+    """The parameters that the results do not determine."""
+    likelihood, (space, free) = posterior.likelihood, (posterior.prior.space, posterior.prior.free)
+    (start, slope), inner = posterior.prior.working(mode.u), interior(space, peak.u, free)
+    reach, design = (
+        FAR * np.abs(slope) * np.sqrt(np.diag(inverse(mode.information, free))),
+        likelihood.design,
+    )
+    far = (np.abs(space.centre(peak.u - start)) > reach) & inner
+    if design.size and design.count.sum() < THIN * len(free):
+        # On a level ridge the climb ends anywhere, so it is the maximum's range that is far.
+        found = definite(likelihood.information(peak.u, inner) + objective.curvature(peak.u), inner)
+        far |= np.sqrt(np.diag(inverse(found, inner))) > reach
+    if far.any() and peak.converged:
+        far &= 2 * (peak.value - objective(start)[0]) < chdtri(free.sum(), 0.05)
+    if design.declaration.mapping.jacobian is None:  # a user's may have a ridge at any size
+        found = (likelihood.guide(peak.u, inner) + objective.curvature(peak.u))[
+            np.ix_(inner, inner)
+        ]
+        size = np.sqrt(np.diag(found)) + 1e-9
+        scales, axes = np.linalg.eigh(found / np.outer(size, size))
+        far[inner] |= (np.abs(axes[:, scales < 1e-5]) > 0.05).any(axis=1)
+    return far
+
+
 def maximise(
-    simulated: Simulated,
-    rough: Approximate,
-    prior: Prior,
-    near: tuple[Floats, Floats] | None = None,
+    simulated: Simulated, rough: Approximate, prior: Prior, near: tuple[Floats, Floats] | None
 ) -> Estimate:
     """Estimate the free parameters. ``rough`` is the simulated likelihood's base, or quicker."""
     exact, space, free = simulated.base, prior.space, prior.free
-    within = exact.engine.precision
-    posterior = Posterior(rough, prior)
+    posterior, objective = Posterior(rough, prior), Believed(rough, space)
     mode = posterior.mode(0.3, near)
     start, slope = prior.working(mode.u)
     slope = np.where(free, np.abs(slope) + 1e-9, 1.0)
-    objective = Believed(rough, space)
     # What the results alone know is the posterior's precision, less most of the priors'.
     metric = definite(mode.information - 0.9 * np.eye(len(free)), free, 0.1) / np.outer(
         slope, slope
@@ -146,19 +166,16 @@ def maximise(
     first = at(objective, start, metric + objective.curvature(start))
     peak = climb(objective, first, free, rough.engine.precision)
 
-    sd = slope * np.sqrt(np.diag(inverse(mode.information, free)))
-    far = (np.abs(space.centre(peak.u - start)) > FAR * sd) & free & (peak.u != 0)
-    if 0 < rough.design.count.sum() < THIN * len(free) and rough.design.size:
-        # On a level ridge the climb ends anywhere, so it is the maximum's range that is far.
-        inner = interior(space, peak.u, free)
-        found = definite(rough.information(peak.u, inner) + objective.curvature(peak.u), inner)
-        far |= np.sqrt(np.diag(inverse(found, inner))) > FAR * sd
-    is_better = 2 * (peak.value - first.value) > chdtri(max(free.sum(), 1), 0.05)
-    if not peak.converged or (far.any() and not is_better):
+    far = _runaways(objective, posterior, mode, peak)
+    if far.any() and posterior(v := prior.scores(peak.u).clip(-3, 3))[0] > mode.value:
+        mode = posterior.mode(0.3, (v, posterior.guide(v)))  # the first search stopped short
+        far = _runaways(objective, posterior, mode, peak)
+    if far.any() or not peak.converged:
         posterior = Posterior(exact, prior)
-        mode = ascend(posterior, at(posterior, mode.u, mode.information), free, within)
-        u = prior.working(mode.u)[0]
-        found = mode.u, mode.information, peak.u, peak.information
+        mode = ascend(
+            posterior, at(posterior, mode.u, mode.information), free, exact.engine.precision
+        )
+        u, found = prior.working(mode.u)[0], (mode.u, mode.information, peak.u, peak.information)
         return Estimate(u, True, mode.converged, *found, np.flatnonzero(far).tolist())
 
     if rough is not exact:

@@ -1,13 +1,16 @@
 """A declaration in PyMC: what a user's function is handed, and how its variables are read."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
+from pytensor.graph.traversal import ancestors
+from pytensor.tensor.random.basic import NormalRV
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
@@ -23,6 +26,20 @@ from dtm_pymc.models.thurstone.declaration.table import STAND_INS, Table
 from dtm_pymc.models.thurstone.graphs.priors import function
 from dtm_pymc.models.thurstone.graphs.variables import TensorMap, Variables
 
+RESERVED = ("ability", "chain", "match", "result", "side", "team", "time")
+
+
+@contextmanager
+def registering(model: Any, handle: Callable[..., Any]) -> Iterator[None]:
+    """Inside, each new variable goes to ``handle``, after the function that would register it."""
+    own, usual = vars(model).get("register_rv"), model.register_rv
+    model.register_rv = partial(handle, usual)
+    try:
+        yield
+    finally:
+        del model.register_rv
+        vars(model).update({"register_rv": own} if own else {})
+
 
 class TensorDeclaration(Declaration):
     """The ``m`` of `custom`. Its expressions are tensors in the variables of a PyMC model."""
@@ -32,8 +49,9 @@ class TensorDeclaration(Declaration):
     ) -> None:
         super().__init__(table, facts)
         self.declare, self.model = declare, pm.Model(model=None) if model is None else model
+        self._offsets: dict[str, str] = {}
         try:
-            with self.model:
+            with self.model, registering(self.model, self._register):
                 declare(self)
         except (AttributeError, NotImplementedError, TypeError) as error:
             if any(kind.__name__ in str(error) for kind in (Linear, Sided)):
@@ -47,13 +65,38 @@ class TensorDeclaration(Declaration):
                 "through m.observe; to add other terms, build on the model that to_pymc returns."
             )
 
-    def __getitem__(self, name: str | Lagged) -> np.ndarray:
+        taken = {*RESERVED, *(source.name for source in self.sources)}
+        if clash := [name for name in self.model.named_vars if name in taken]:
+            raise InputError(
+                f"A variable cannot be called {clash[0]!r}, which names something else."
+            )
+
+    def _register(self, register: Callable[..., Any], rv: Any, name: str, **options: Any) -> Any:
+        """A normal with random parents is put in non-centred form, which has no funnel."""
+        is_normal = isinstance(rv.owner.op, NormalRV) and options.get("observed") is None
+        if not (is_normal and {*ancestors(rv.owner.inputs)} & {*self.model.free_RVs}):
+            return register(rv, name, **options)
+        mu, sigma = rv.owner.op.dist_params(rv.owner)
+        self._offsets[f"{name}_offset"], dims = name, options.get("dims")
+        offset = register(pm.Normal.dist(shape=self._shape(rv, name)), f"{name}_offset", dims=dims)
+        return pm.Deterministic(name, mu + sigma * offset, dims=dims)
+
+    def random_effects(self, held: Floats) -> list[str]:
+        joint, variables = self.variables.joint, self.space.variables.items()
+        return [
+            self._offsets.get(name, name)
+            for name, (at, _) in variables
+            if np.isnan(held[at]).any()
+            and (name in self._offsets or (joint and joint[1][at].any()))
+        ]
+
+    def __getitem__(self, name: str | Lagged) -> Any:
         return self.column(name)
 
-    def column(self, name: str | Lagged, fill: Any = None) -> np.ndarray:
+    def column(self, name: str | Lagged, fill: Any = None) -> Any:
         """A column by match; or for ``home_name`` and ``away_name``, shaped (2, matches).
 
-        It must be known before the match. Text stays text. A team's missing number is its last
+        It must be known before the match. Text and dates stay so. A team's missing number is its last
         known one, and ``fill`` stands in for whatever is still missing. ``m[name]`` is the same.
         """
         if isinstance(name, Lagged):
@@ -62,6 +105,8 @@ class TensorDeclaration(Declaration):
         if fill is None:
             table.require(repr(name), *names)
         cells = [table.column(one) for one in names]
+        if cells[0].dtype.kind == "M" and len(cells) == 1:
+            return pd.DatetimeIndex(cells[0])
         if all(map(columns.is_numeric, cells)):
             values = np.array([columns.numbers(column) for column in cells])
             values = columns.carried(table, values) if len(names) == 2 else values[0]
@@ -70,8 +115,8 @@ class TensorDeclaration(Declaration):
             values = values if len(names) == 2 else values[0]
         if (unknown := pd.isna(values)).any() and fill is None:
             raise InputError(
-                f"{name!r} is missing for {table.describe(unknown)}. To go on without it, use "
-                f"m.column({name!r}, fill=...)."
+                f"{name!r} is missing for {table.describe(unknown)}. List the fixtures with "
+                f"that column, or read it by m.column({name!r}, fill=...)."
             )
         return np.where(unknown, fill, values) if unknown.any() else values
 
@@ -81,7 +126,7 @@ class TensorDeclaration(Declaration):
         Examples
         --------
         >>> surface = m.category("surface")
-        >>> noise = pm.HalfNormal("noise", dims="surface")[surface]
+        >>> home = pm.Normal("home", 0, 1, dims="surface")[surface]
         """
         table, names = self.table, columns.known_before(self.table, name)
         table.require(repr(name), *names)
@@ -149,6 +194,14 @@ class TensorDeclaration(Declaration):
         for process in self.processes.values():
             if not all(((values[x] >= 0) & (values[x] <= 1)).all() for x in process.law[1:3]):
                 raise InputError(f"The correlations of {process.name!r} must lie from 0 to 1.")
+        sds = [p.law[0] for p in self.processes.values()] + [o.noise for o in self.observations]
+        either = space.natural(
+            space.start - 3 * space.real * np.isin(space.names, self.variables.plain(sds))
+        )
+        if any((self.mapping.values(either)[x] < 0).any() for x in sds):
+            raise InputError(
+                "sigma and noise must be positive, and so need priors such as HalfNormal."
+            )
         if (np.diff(values[self.result.cuts], axis=0) <= 0).any():
             raise InputError(
                 "The draw margin and widths must be positive, and so need such priors."

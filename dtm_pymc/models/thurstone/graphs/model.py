@@ -1,20 +1,21 @@
 """Any declaration as a PyMC model, with its abilities latent or integrated out."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from pymc.distributions.shape_utils import change_dist_size
 
 from dtm_pymc.blocks.ghk import GHK
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.models.thurstone.declaration.declaration import Declaration
-from dtm_pymc.models.thurstone.declaration.parameters import Parameter, Space
+from dtm_pymc.models.thurstone.declaration.parameters import Parameter, Space, label
 from dtm_pymc.models.thurstone.design.history import History
-from dtm_pymc.models.thurstone.graphs.declaration import TensorDeclaration
+from dtm_pymc.models.thurstone.graphs.declaration import TensorDeclaration, registering
 from dtm_pymc.models.thurstone.graphs.latent import latent
 from dtm_pymc.models.thurstone.graphs.marginal import marginal
 
@@ -59,35 +60,20 @@ def _built_in(m: Declaration, held: Floats) -> Any:
     return pt.as_tensor(mapping.constant)[entries.row].inc(entries.data * theta[entries.col])  # type: ignore[attr-defined]
 
 
-@contextmanager
-def _edited(
-    model: pm.Model, space: Space, priors: Mapping[str, Any], held: Floats
-) -> Iterator[None]:
-    """Inside, a variable that is held becomes a constant, and one with a prior given takes that."""
-    given, register = (
-        {int(space.positions(name)[0]): x for name, x in priors.items()},
-        model.register_rv,
-    )
-
-    def registering(rv: Any, name: str, **options: Any) -> Any:
-        positions = space.variables[name].positions if name in space.variables else np.zeros(0, int)
-        if (known := ~np.isnan(held[positions])).any():
-            if not known.all():
-                raise InputError(f"to_pymc holds all of {name} or none of it.")
-            return pt.constant(held[positions])
-        if positions.size and (own := given.get(positions.ravel()[0])) is not None:
-            return register(
-                pm.distributions.shape_utils.change_dist_size(own, positions.shape),
-                name,
-                dims=options.get("dims"),
-            )
-        return register(rv, name, **options)
-
-    model.register_rv = registering
-    try:
-        yield
-    finally:
-        del model.register_rv
+def _edit(
+    space: Space, priors: Mapping[str, Any], held: Floats, register: Callable[..., Any], rv: Any,
+    name: str, **options: Any,
+) -> Any:  # fmt: skip
+    """A variable that is held becomes a constant, and one with a prior given takes that."""
+    name, given = label(name), {int(space.positions(key)[0]): x for key, x in priors.items()}
+    positions = space.variables[name].positions if name in space.variables else np.zeros(0, int)
+    if (known := ~np.isnan(held[positions])).any():
+        if not known.all():
+            raise InputError(f"to_pymc holds all of {name} or none of it.")
+        return pt.constant(held[positions])
+    if positions.size and (own := given.get(positions.ravel()[0])) is not None:
+        return register(change_dist_size(own, positions.shape), name, dims=options.get("dims"))
+    return register(rv, name, **options)
 
 
 def to_pymc(
@@ -105,7 +91,7 @@ def to_pymc(
         "observation": np.arange(history.design.length),
     }
     with pm.Model(coords=coords, model=None) as model:
-        with _edited(model, history.space, priors, held):
+        with registering(model, partial(_edit, history.space, priors, held)):
             values = m.tensors(model) if isinstance(m, TensorDeclaration) else _built_in(m, held)
         if op is not None and history.design.size:
             marginal(history, values, op)

@@ -11,13 +11,23 @@ import pytensor
 import pytensor.tensor as pt
 from pymc.distributions.multivariate import ZeroSumNormalRV
 from pymc.distributions.transforms import _default_transform
+from pymc.logprob.utils import local_check_parameter_to_ninf_switch
 from pytensor.graph.replace import graph_replace
+from pytensor.graph.rewriting.basic import in2out
+from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import ancestors
+from pytensor.tensor.random.type import RandomType
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints, Mask
 from dtm_pymc.models.thurstone.declaration.affine import is_constant
-from dtm_pymc.models.thurstone.declaration.parameters import Function, Parameter, Space, Variable
+from dtm_pymc.models.thurstone.declaration.parameters import (
+    Function,
+    Parameter,
+    Space,
+    Variable,
+    label,
+)
 from dtm_pymc.models.thurstone.declaration.priors import SCORES, Joint
 from dtm_pymc.models.thurstone.graphs.priors import PLAIN, function, quantiles, support, tabulated
 
@@ -41,6 +51,12 @@ class Variables:
                 np.arange(self.size, self.size + count).reshape(shape), coords
             )
             self.size += count
+        tensors = [x for x, _ in m.expressions if not is_constant(x)]
+        if any(isinstance(x.type, RandomType) for x in ancestors(tensors, blockers=self.layout)):
+            raise InputError(
+                'A parameter needs a name, as in pm.HalfNormal("sigma", 1): one made by .dist would '
+                "be drawn afresh at every step."
+            )
         self.entries = {
             rv: self.theta[v.positions].astype(rv.dtype) for rv, v in self.layout.items()
         }
@@ -88,6 +104,14 @@ class Variables:
                 ]
             )
         }
+
+    def plain(self, positions: Sequence[Ints]) -> list[str]:
+        """The variables that are themselves the values at some positions."""
+        starts = {int(x.ravel()[0]) for x in positions}
+        found = (
+            x for x, at in self.m.expressions if at.ravel()[0] in starts and not is_constant(x)
+        )
+        return [x.name for x in found if x in self.layout]
 
     def _is_dependent(self, rv: Any) -> bool:
         return bool(self._behind(rv.owner.inputs)) or (
@@ -148,7 +172,9 @@ class Variables:
 
     @cached_property
     def space(self) -> Space:
-        return Space(self._read[0], {rv.name: variable for rv, variable in self.layout.items()})
+        return Space(
+            self._read[0], {label(rv.name): variable for rv, variable in self.layout.items()}
+        )
 
     @cached_property
     def quantiles(self) -> Floats:
@@ -165,6 +191,12 @@ class Variables:
         if not total:
             return None
         (density,) = self.substituted([pt.add(0.0, *total)])
+        density = rewrite_graph(
+            density,
+            include=(),
+            clone=False,
+            custom_rewrite=in2out(local_check_parameter_to_ninf_switch),
+        )
         return function([self.theta], [density, pytensor.grad(density, self.theta)]), dependent
 
     @cached_property
@@ -173,9 +205,14 @@ class Variables:
         if not shown:
             return None
         values = pt.concatenate([x.ravel() for x in self.substituted(shown)])
-        return Function(
-            [name for x in shown for name in self._names(x)], function([self.theta], values)
-        )
+        names: list[str] = []
+        variables = {}
+        for x in shown:
+            coords, first = self._coords(x), len(names)
+            names += self._names(x)
+            shape = tuple(map(len, coords.values()))
+            variables[x.name] = Variable(np.arange(first, len(names)).reshape(shape), coords)
+        return Function(names, variables, function([self.theta], values))
 
     def draws(self, count: int, rng: np.random.Generator) -> Floats:
         return pm.draw(
