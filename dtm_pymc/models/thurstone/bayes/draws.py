@@ -29,6 +29,7 @@ class Draws(NamedTuple):
     """The draws of one chain; or of all, stacked."""
 
     scores: Floats
+    coordinates: Floats  # the sampler's own
     accepted: Floats
     probes: Floats
     replayed: Floats  # each result again, as a class or a value, with the same abilities

@@ -245,4 +245,4 @@ def _completed(completer: Completer, thetas: Floats, rng: np.random.Generator) -
         np.reshape(x, (*thetas.shape[:2], *np.shape(x)[1:]))
         for x in map(np.array, zip(*rest, strict=True))
     )
-    return Draws(np.zeros(thetas.shape), np.ones(thetas.shape[:2]), *found)
+    return Draws(*np.zeros((2, *thetas.shape)), np.ones(thetas.shape[:2]), *found)

@@ -17,7 +17,9 @@ from dtm_pymc.kernels.problem import Sites
 from dtm_pymc.models.thurstone.bayes import emulator
 from dtm_pymc.models.thurstone.bayes.draws import Completer, Draws, Latent
 from dtm_pymc.models.thurstone.bayes.emulator import Emulator
+from dtm_pymc.models.thurstone.bayes.funnel import Straightened
 from dtm_pymc.models.thurstone.declaration.priors import Prior
+from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate
 from dtm_pymc.models.thurstone.estimate.newton import curvature
 from dtm_pymc.models.thurstone.estimate.search import Posterior
@@ -33,24 +35,20 @@ MOST_STEPS = 24  # for each draw kept
 class Pilot:
     """Evaluations of EP's posterior, and the emulator that they teach."""
 
-    def __init__(self, posterior: Posterior, rng: np.random.Generator) -> None:
+    def __init__(self, history: History, posterior: Posterior, rng: np.random.Generator) -> None:
         self.posterior, self.rng, self.free = posterior, rng, posterior.prior.free
         mode = posterior.mode(0.2).u
         precision = curvature(posterior, mode, 10 * posterior.likelihood.engine.step, self.free)
         self.emulator = emulator.normal(mode[self.free], precision[np.ix_(self.free, self.free)])
+        self.chart = Straightened(history, posterior.prior, mode)
         self.seen: list[tuple[Floats, float, Floats]] = []
         self.misfit, self.sites = np.inf, posterior.likelihood.sites
 
-    def full(self, v: Floats) -> Floats:
-        scores = np.zeros(len(self.free))
-        scores[self.free] = v
-        return scores
-
     def _visit(self, points: Floats) -> Floats:
-        for v in points:
-            self.posterior.likelihood.sites = self.sites
-            value, gradient = self.posterior(self.full(v))
-            self.seen.append((v, value, gradient[self.free]))
+        for w in points:
+            self.posterior.likelihood.sites, (v, log_jacobian) = self.sites, self.chart.scores(w)
+            value, gradient = self.posterior(v)
+            self.seen.append((w, value + log_jacobian, self.chart.pull_back(w, gradient)))
         return np.array([value for _, value, _ in self.seen[-len(points) :]])
 
     def learn(self, rounds: int, missed: Floats | None = None) -> None:
@@ -73,7 +71,7 @@ class Sampler(NamedTuple):
     """What every chain needs."""
 
     completer: Completer
-    prior: Prior
+    chart: Straightened
     emulator: Emulator
     sites: Sites  # at the mode. EP starts from these, so that a step does not depend on the last
     short: float
@@ -82,10 +80,9 @@ class Sampler(NamedTuple):
     def _try(
         self, y: Floats, rng: np.random.Generator
     ) -> tuple[float, Floats, Callable[[], Latent]]:
-        v = np.zeros(len(self.prior.free))
-        v[self.prior.free] = self.emulator.scores(y)
-        value, latent = self.completer.weigh(self.prior.natural(v), self.sites, rng)
-        return value + self.prior(v)[0], v, latent
+        prior, (v, log_jacobian) = self.chart.prior, self.chart.scores(self.emulator.scores(y))
+        value, latent = self.completer.weigh(prior.natural(v), self.sites, rng)
+        return value + prior(v)[0] + log_jacobian, v, latent
 
     def chain(self, draws: int, rng: np.random.Generator) -> Draws:
         y, current, kept = np.zeros(len(self.emulator.centre)), -np.inf, []
@@ -97,7 +94,7 @@ class Sampler(NamedTuple):
                 if value - gain + rng.exponential() > current:
                     y, current, v, latent, accepted = new, value, scores, complete(), accepted + 1
             if draw >= 0:  # the abilities are drawn afresh even after a rejection
-                kept.append((v, accepted / self.thin, *latent.draw(rng)))
+                kept.append((v, self.emulator.scores(y), accepted / self.thin, *latent.draw(rng)))
         return Draws(*map(np.array, zip(*kept, strict=True)))
 
 
@@ -124,14 +121,16 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
             "fit and smooth, or pm.sample on to_pymc."
         )
     rng = np.random.default_rng([run.seed, 1])
-    pilot = Pilot(Posterior(Approximate(completer.engine, prior.space), prior), rng)
+    pilot = Pilot(
+        completer.history, Posterior(Approximate(completer.engine, prior.space), prior), rng
+    )
     pilot.learn(5)
-    noise = completer.settle(prior.natural(pilot.full(pilot.emulator.centre)), pilot.sites, rng)
+    noise = completer.settle(prior.natural(pilot.chart.mode), pilot.sites, rng)
     accepts = 2 * ndtr(-np.hypot(0.8 * pilot.misfit, noise) / np.sqrt(2))
     thin = int(np.clip(np.ceil(1.5 * WANTED * (2 - accepts) / (accepts + 1e-9)), 1, 8))
     while True:
         short = 0.02 + 0.25 * (thin > 1)
-        sampler = Sampler(completer, prior, pilot.emulator, pilot.sites, short, thin)
+        sampler = Sampler(completer, pilot.chart, pilot.emulator, pilot.sites, short, thin)
         draws = Draws(*map(np.array, zip(*run.each(sampler.chain, run.draws), strict=True)))
         if run.draws < 100:  # too few to judge
             return draws, []
@@ -145,7 +144,7 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
                 f"{sizes.min():.0f}. Take more draws, or give it a more informative prior."
             ]
         visited, stays = np.unique(
-            draws.scores[..., free].reshape(run.size, -1), axis=0, return_counts=True
+            draws.coordinates.reshape(run.size, -1), axis=0, return_counts=True
         )
         pilot.learn(1, visited[np.argsort(-stays)[:40]])
         thin = min(

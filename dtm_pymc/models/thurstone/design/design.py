@@ -158,7 +158,7 @@ class Design:
         return ranges(self.start, rows)
 
     def owners(self) -> Ints:
-        """Whose each term is: the same number for all of a team's paths, and another for any other."""
+        """Whose each term is. All of a team's paths share a number, and no others do."""
         owner = len(self.declaration.table.teams) + np.arange(self._firsts[-1])
         for i, process in enumerate(self.declaration.processes.values()):
             if process.scope == "team":

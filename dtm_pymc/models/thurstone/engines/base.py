@@ -37,7 +37,7 @@ class Gaussian(Protocol):
         """Shaped (count, rows). ``nu`` gives each draw sites of its own."""
 
     def states(self, terms: Ints, wanted: Ints, count: int, rng: np.random.Generator) -> Floats:
-        """Draws of what the ``wanted`` among some probes' ``terms`` read, shaped (wanted, count)."""
+        """Draws of what the ``wanted`` among probes' ``terms`` read, shaped (wanted, count)."""
 
     def left_out(self, edges: Ints) -> tuple[Floats, Floats]:
         """As `kernels.groups.leave_out`."""
@@ -105,7 +105,7 @@ def normal_draws(mean: Floats, covariance: Floats, count: int, rng: np.random.Ge
 def isolate(
     problem: Problem, sites: Sites, terms: Ints, wanted: Ints
 ) -> tuple[Problem, Sites, Ints]:
-    """The same with a row of weight 1 for each of some probes' ``terms``; and the ``wanted`` rows."""
+    """With a row of weight 1 for each of some probes' ``terms``; and the ``wanted`` rows."""
     rows, weight = len(problem.lower), problem.weight.copy()
     start = np.r_[problem.start[:-1], terms]
     order = np.argsort(start, kind="stable")

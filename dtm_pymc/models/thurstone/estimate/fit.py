@@ -74,9 +74,9 @@ class ThurstoneFit(ThurstoneResult):
         prior = history.declaration.prior(held)
         if effects := history.declaration.random_effects(held):
             raise InputError(
-                f"{effects[0]} is a random effect, whose prior has parameters of its own, so it has "
-                "no maximum likelihood estimate. Declare it with m.process, which integrates it "
-                "out, or use sample."
+                f"{effects[0]} is a random effect, whose prior has parameters of its own, so it "
+                "has no maximum likelihood estimate. Declare it with m.process, which integrates "
+                "it out, or use sample."
             )
         exact = Approximate(engine(history.design), space)
         quick = scout(exact.engine)

@@ -72,7 +72,7 @@ class TensorDeclaration(Declaration):
             )
 
     def _register(self, register: Callable[..., Any], rv: Any, name: str, **options: Any) -> Any:
-        """A normal with random parents is put in non-centred form, which has no funnel."""
+        """A normal with random parents is put in non-centred form, without a funnel."""
         is_normal = isinstance(rv.owner.op, NormalRV) and options.get("observed") is None
         if not (is_normal and {*ancestors(rv.owner.inputs)} & {*self.model.free_RVs}):
             return register(rv, name, **options)

@@ -54,8 +54,8 @@ class Variables:
         tensors = [x for x, _ in m.expressions if not is_constant(x)]
         if any(isinstance(x.type, RandomType) for x in ancestors(tensors, blockers=self.layout)):
             raise InputError(
-                'A parameter needs a name, as in pm.HalfNormal("sigma", 1): one made by .dist would '
-                "be drawn afresh at every step."
+                'A parameter needs a name, as in pm.HalfNormal("sigma", 1): one made by .dist '
+                "would be drawn afresh at every step."
             )
         self.entries = {
             rv: self.theta[v.positions].astype(rv.dtype) for rv, v in self.layout.items()
