@@ -1,4 +1,4 @@
-"""Forecasts from the first rounds of 40 real seasons: do their ranges hold, and do they beat rates?"""
+"""Forecasts from the first rounds of 40 real seasons: do they hold, and beat rates?"""
 
 import sys
 

@@ -84,7 +84,7 @@ def look_ahead(sites: Sites, passes: Passes, later: Sites) -> None:
     """From smoothed passes, each piece's cavity divided by its prediction."""
     for p in range(len(sites.tau)):
         M, V = divide_out(sites.tau[p], sites.nu[p], passes.mean[p], passes.var[p])
-        known = V < 1e-12 * passes.s[p] or not passes.s[p] > 1e-200
+        known = not passes.s[p] > 1e-200 or V / passes.s[p] < 1e-12
         later.tau[p] = 0.0 if known else 1 / V - 1 / passes.s[p]
         later.nu[p] = 0.0 if known else M / V - passes.f[p] / passes.s[p]
 

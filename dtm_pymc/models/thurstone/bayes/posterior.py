@@ -17,6 +17,7 @@ from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.schedule import check_cells, grid_of
 from dtm_pymc.models.thurstone.bayes import sampling
 from dtm_pymc.models.thurstone.bayes.draws import Completer, Draws
+from dtm_pymc.models.thurstone.declaration.parameters import Space
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import Engine, choose
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, LogLikelihood, Simulated
@@ -114,7 +115,7 @@ class ThurstonePosterior(ThurstoneResult):
         else:  # long histories pin their parameters down, so fewer components do
             count = min(len(thetas), int(np.clip(400_000 // design.length, 16, 256)))
             chosen, engine = (
-                thetas[np.linspace(0, len(thetas) - 1, count).astype(int)],
+                _representatives(self._space, thetas, count),
                 self._engine(design),
             )
             components = [
@@ -197,6 +198,16 @@ class ThurstonePosterior(ThurstoneResult):
         posterior = cls(model, history, engine, more["remarks"], recipe, idata, thetas)
         posterior._adjustment, posterior.notes = more["adjustment"], notes
         return posterior
+
+
+def _representatives(space: Space, thetas: Floats, count: int) -> Floats:
+    """Evenly spaced draws, moved to have the mean and sd of them all in unbounded coordinates."""
+    chosen, u = np.linspace(0, len(thetas) - 1, count).astype(int), space.working(thetas)
+    moves = np.ptp(u[chosen], axis=0) > 0
+    x = np.where(space.folded, np.log(np.abs(u) + 1e-100), u)
+    scores = (x[chosen] - x[chosen].mean(axis=0)) / np.where(moves, x[chosen].std(axis=0), 1)
+    x = x.mean(axis=0) + x.std(axis=0) * scores
+    return np.where(moves, space.natural(np.where(space.folded, np.exp(x), x)), thetas[chosen])
 
 
 def posterior_group(given: Any) -> xr.Dataset:

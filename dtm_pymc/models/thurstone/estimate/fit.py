@@ -20,6 +20,7 @@ from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import scout
 from dtm_pymc.models.thurstone.engines.base import normal_draws
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, LogLikelihood, Simulated
+from dtm_pymc.models.thurstone.estimate.newton import inverse
 from dtm_pymc.models.thurstone.estimate.search import Estimate, maximise
 from dtm_pymc.models.thurstone.estimate.surface import Request, Surface
 from dtm_pymc.models.thurstone.estimate.uncertainty import is_settled, nudged, quadrature, solved
@@ -197,8 +198,12 @@ class ThurstoneFit(ThurstoneResult):
         )
 
     def _present_estimate(self, name: str, i: int) -> tuple[float, float]:
-        engine, own = self._engine(self._history.design), np.arange(len(self._space)) == i
-        point = nudged(engine, self._point, self._surface.covariance, own)
+        """Taken at the posterior mode, since a drift that is estimated at 0 is seldom really so."""
+        surface, engine = self._surface, self._engine(self._history.design)
+        (u, slope), mode = surface.prior.working(surface.estimate.mode), surface.estimate.mode
+        working = inverse(surface.estimate.precision, surface.free) * np.outer(slope, slope)
+        point = solved(engine, surface.prior.natural(mode), self._point, 1e-2)[1]
+        point = nudged(engine, point, self._space.covariance(u, working), np.arange(len(u)) == i)
         return self._present(Mixture(self._history, self._engine, [point]), name)
 
     def profile(self, name: str, values: Any = None) -> pd.Series:
@@ -357,10 +362,15 @@ def _wald_row(estimate: Any, se: Any) -> Floats:
 def _migrated(history: History, data: dict[str, Any], more: dict[str, Any]) -> tuple[Any, Any]:
     """Format 1 answered from its estimates alone, and kept its sites in another order."""
     u, information = data["working"], data["information"]
-    mode = history.declaration.prior(
-        np.where(data["free"], np.nan, history.space.natural(u))
-    ).scores(u)
-    data |= {"u": u, "peak": u, "mode": mode, "precision": information, "metric": information}
+    prior = history.declaration.prior(np.where(data["free"], np.nan, history.space.natural(u)))
+    slope = prior.working(mode := prior.scores(u))[1]
+    data |= {
+        "u": u,
+        "peak": u,
+        "mode": mode,
+        "precision": information * np.outer(slope, slope) + np.eye(len(u)),
+        "metric": information,
+    }
     data |= {"sites": None, "maximum": float(data["heights"][0])}
     penalised = bool(more["on_ridge"] or data["priors"].any())
     return data, more | {"penalised": penalised, "converged": True, "settled": None}

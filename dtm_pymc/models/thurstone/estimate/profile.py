@@ -49,12 +49,16 @@ class Landscape:
         value, slope = self.believed(u)
         self._slope = slope * (free & is_peak)
         self.top = Point(u, value, slope - self._slope, definite(information, free), True)
+        self._reach = np.clip(3 * np.sqrt(np.diag(inverse(self.top.information, free))), 1e-9, 0.5)
         self.processes = governors(likelihood.design, self.space)
 
     def objective(self, u: Floats) -> tuple[float, Floats]:
         """Tilted to peak at the estimate, which an approximation misses by a little."""
         value, gradient = self.believed(u)
-        return value - float(self._slope @ (u - self.top.u)), gradient - self._slope
+        bent = np.tanh((u - self.top.u) / self._reach)  # only nearby, or it would run away
+        return value - float(self._slope @ (self._reach * bent)), gradient - self._slope * (
+            1 - bent**2
+        )
 
     def best(self, u: Floats, information: Floats | None, others: Mask) -> Point:
         """The maximum over ``others``, from ``u``."""

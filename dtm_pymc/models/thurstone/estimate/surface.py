@@ -16,7 +16,7 @@ from dtm_pymc.models.thurstone.declaration.priors import Prior
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import Engine, scout
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, LogLikelihood, Simulated
-from dtm_pymc.models.thurstone.estimate.newton import curvature, definite, inverse
+from dtm_pymc.models.thurstone.estimate.newton import at, curvature, definite, inverse
 from dtm_pymc.models.thurstone.estimate.profile import Landscape, Profile, governors
 from dtm_pymc.models.thurstone.estimate.search import Believed, Estimate, Posterior, climb, interior
 from dtm_pymc.progress import track, working
@@ -77,7 +77,7 @@ class Surface:
         if self.estimate.penalised:
             top = believed(u)[0] - believed.penalty(u)[0]
         if far := self.landscape.far_end:
-            other = climb(believed, far, self.free, 0.02)
+            other = climb(believed, at(believed, far.u, far.information), self.free, 0.02)
             top += max(other.value - self.landscape.top.value - 0.01, 0)
         return float(top)
 

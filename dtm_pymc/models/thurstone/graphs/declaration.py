@@ -53,6 +53,13 @@ class TensorDeclaration(Declaration):
         try:
             with self.model, registering(self.model, self._register):
                 declare(self)
+        except ValueError as error:
+            if isinstance(error, InputError) or "shape" not in str(error):
+                raise
+            raise InputError(
+                f"An array needs values, one for each match, of which there are {len(table):,}; "
+                f"read columns with m[name]. {str(error).splitlines()[0]}"
+            ) from error
         except (AttributeError, NotImplementedError, TypeError) as error:
             if any(kind.__name__ in str(error) for kind in (Linear, Sided)):
                 raise InputError(NOT_LINEAR) from error
@@ -198,10 +205,18 @@ class TensorDeclaration(Declaration):
         either = space.natural(
             space.start - 3 * space.real * np.isin(space.names, self.variables.plain(sds))
         )
-        if any((self.mapping.values(either)[x] < 0).any() for x in sds):
+        silent = any((values[o.noise] == 0).any() for o in self.observations)
+        if silent or any((self.mapping.values(either)[x] < 0).any() for x in sds):
             raise InputError(
                 "sigma and noise must be positive, and so need priors such as HalfNormal."
             )
+        results = self.table.parts[0].frame
+        for name, outcome, *_ in self.observations[1:] if results["outcome"].notna().all() else []:
+            if np.isnan(outcome.read(results)[0]).all():
+                raise InputError(
+                    f"No match has the measurement {name!r}: it needs a column of that name, or "
+                    f"'home_{name}' and 'away_{name}'."
+                )
         if (np.diff(values[self.result.cuts], axis=0) <= 0).any():
             raise InputError(
                 "The draw margin and widths must be positive, and so need such priors."

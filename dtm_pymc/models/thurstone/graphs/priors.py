@@ -44,7 +44,8 @@ def _inside(y: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     cases = [np.isfinite(low) & np.isfinite(high), np.isfinite(low), np.isfinite(high)]
     cases = [np.broadcast_to(case, y.shape) for case in cases]
     value = np.select(cases, [low + (high - low) * share, low + grown, high - grown], y)
-    return value, np.select(cases, [np.log(share * expit(-y)), y, y], 0.0)
+    y = np.where(np.abs(y) < 700, y, -np.inf)  # beyond, the value has stopped moving
+    return value, np.select(cases, [np.log(expit(y) * expit(-y)), y, y], 0.0)
 
 
 def quantiles(rv: Any, shape: tuple[int, ...], ends: Floats) -> Floats:
@@ -61,7 +62,7 @@ def quantiles(rv: Any, shape: tuple[int, ...], ends: Floats) -> Floats:
             held, step = np.where(log_p > log_p.max(axis=0) - 40, t, np.nan), t[1] - t[0]
             low, high = np.nanmin(held, axis=0) - step, np.nanmax(held, axis=0) + step
         mass = np.exp(log_p - log_p.max(axis=0))
-        if not (mass[[0, -1]] < 1e-3).all() and np.abs(t).max() > 19:
+        if np.abs(x[mass > 1e-3]).max(initial=0) > 1e8:
             raise InputError(
                 f"{rv.name or 'A parameter'} needs a proper prior, such as a wide normal."
             )

@@ -18,7 +18,7 @@ from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import Engine
 from dtm_pymc.models.thurstone.predict.beliefs import Beliefs, Component, LeftOut
 
-LATEST = 5000  # matches that set the rate of ties, which changes over the decades
+LATEST = 5000  # matches to learn from, since both change over the years
 SHARPNESS_SD = 0.2  # of its logarithm, beforehand
 
 
@@ -60,6 +60,8 @@ def _sharpness(history: History, beliefs: Beliefs) -> tuple[float, ...]:
     mean, var = beliefs.filtered(rows, afresh=True)
     lead, noise = mean * signs(history.frame), beliefs.problem.noise[rows]
 
+    latest = np.arange(len(rows)) >= len(rows) - LATEST
+
     def best(own: np.ndarray) -> float:
         def loss(x: float) -> float:
             chances = log_ndtr(lead[own] / np.sqrt(var[own] + noise[own] * np.exp(-2 * x)))
@@ -67,4 +69,6 @@ def _sharpness(history: History, beliefs: Beliefs) -> tuple[float, ...]:
 
         return float(np.exp(minimize_scalar(loss, bounds=(-2, 2)).x))
 
-    return tuple(best(m.kinds == kind) for kind in range(len(m.facts.levels.get("scale", [0]))))
+    return tuple(
+        best((m.kinds == kind) & latest) for kind in range(len(m.facts.levels.get("scale", [0])))
+    )

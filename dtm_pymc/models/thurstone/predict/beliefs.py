@@ -143,7 +143,7 @@ class LeftOut:
         rows, places = self.design.batches[0], self.design.places[0]
         assert rows.seen is not None
         self.first = places[rows.seen.channel == 0]
-        self.edges = np.append(np.sort(self.first), self.design.length)
+        self.edges = np.flatnonzero(np.diff(rows.match[np.argsort(places)], prepend=-1, append=-1))
         self.rows = self.first[:, None] + np.arange(self.result.outcome.width)
 
     def __call__(self, gaussian: Gaussian, values: Floats) -> Normal:

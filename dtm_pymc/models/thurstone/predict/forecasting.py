@@ -190,8 +190,8 @@ def _check_past(before: Design, now: Design, theta: Floats) -> None:
     seen = []
     for design in before, now:
         problem, rows = design.problem(design.values(theta)), design.places[0]
-        seen.append(np.r_[problem.lower[rows], problem.upper[rows], problem.noise[rows]])
-        seen[-1] = np.r_[seen[-1], np.sort(problem.b[design.terms_of(rows)])]
+        terms = design.terms_of(rows)
+        seen.append(np.r_[*(x[rows] for x in problem[2:5]), *(x[terms] for x in problem[5:])])
     if seen[0].shape != seen[1].shape or not np.allclose(*seen):
         raise InputError(
             "The declaration changes its account of the results when fixtures are added, as "
