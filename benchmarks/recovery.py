@@ -69,7 +69,7 @@ def pyramid(
     """Four tiers that each play ``schedule``, and between which three teams go up and three down.
 
     A team ``reverts`` to the level of its tier, as the model says, or else to that of the tier in
-    which it began. Then a true level is the tier's mean in the last season, less the top tier's.
+    which it began.
     """
     rng, size, rows = np.random.default_rng(seed), len(schedule.teams), []
     levels = np.array([0, *(truth[f"level_{tier}"] for tier in "BCD")])[:, None]
@@ -93,14 +93,12 @@ def pyramid(
             rows += [
                 (2000 + year, number, *x) for x in zip(tiers, home, away, won, lost, strict=True)
             ]
-        gaps = mean[seats].mean(axis=1) - mean[seats[0]].mean()
         seats = np.take_along_axis(seats, np.argsort(-points[seats], kind="stable"), axis=1)
         seats[:-1, -3:], seats[1:, :3] = seats[1:, :3].copy(), seats[:-1, -3:].copy()
     names = ["season", "round", "competition", "home", "away", "home_score", "away_score"]
     frame = pd.DataFrame(rows, columns=names)
     frame[["home", "away"]] = "Team " + frame[["home", "away"]].astype(str)
-    found = {f"level_{tier}": gap for tier, gap in zip("BCD", gaps[1:], strict=True)}
-    return dtm.read_matches(frame), found
+    return dtm.read_matches(frame), {}
 
 
 def doubles(rng: np.random.Generator, players: int = 24, rounds: int = 80) -> pd.DataFrame:
