@@ -257,7 +257,7 @@ MISTAKES = {
     "shots": lambda m: (m.observe(z := lead(m), draw=margin()), m.observe(z, value="shots")),
     "noise": lambda m: m.observe(lead(m), draw=margin(), noise=0.0),
     "needs a proper": lambda m: _simple(m, sigma=pm.HalfFlat("sigma")),
-    "home": lambda m: m.observe(m.process("x", sigma=1.0, scope="league").home, draw=margin()),
+    "has sides": lambda m: m.observe(m.process("x", sigma=1.0, scope="league").home, draw=margin()),
 }
 
 

@@ -79,6 +79,7 @@ def test_a_users_prior_is_tabulated_faithfully(name, given, distribution):
 
 
 def hierarchy(m):
+    """The normal effects are taken in non-centred form, and the draw margin as it stands."""
     surface, spread = m.category("surface"), pm.HalfNormal("spread", 0.5)
     home = pm.Normal("home", 0.3, spread, dims="surface")
     ability = m.process("ability", sigma=pm.Gamma("sigma", 3, 5), gamma=pm.Beta("gamma", 30, 2))
@@ -91,10 +92,9 @@ def test_random_effects_have_their_joint_density_and_its_jacobian():
     m = dtm.custom(hierarchy).history(league("dynamic", 5)).declaration
     prior, gaps = m.prior(np.full(6, np.nan)), []
     for v in 0.8 * np.random.default_rng(0).normal(size=(5, 6)):
-        spread, *home, sigma, gamma, draw = prior.natural(v)
-        expected = (
-            stats.halfnorm.logpdf(spread, 0, 0.5) + stats.norm.logpdf(home, 0.3, spread).sum()
-        )
+        spread, *offsets, sigma, gamma, draw = theta = prior.natural(v)
+        np.testing.assert_allclose(m.functions().evaluate(theta), 0.3 + spread * np.array(offsets))
+        expected = stats.halfnorm.logpdf(spread, 0, 0.5) + stats.norm.logpdf(offsets).sum()
         expected += stats.gamma.logpdf([sigma, draw], [3, 2], scale=[0.2, spread]).sum()
         expected += stats.beta.logpdf(gamma, 30, 2) + np.linalg.slogdet(slopes(prior.natural, v))[1]
         gaps.append(prior(v)[0] - expected)
