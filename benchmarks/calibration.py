@@ -91,8 +91,8 @@ def ranks(leagues, teams, draws, seasons=1):
 
 
 def main():
-    for seasons, teams in (1, 10), (3, 6):
-        table = ranks(leagues=100, teams=teams, draws=200, seasons=seasons)
+    for seasons, teams, leagues in (1, 10, 100), (3, 6, 250):
+        table = ranks(leagues, teams, draws=200, seasons=seasons)
         result = {
             "Kolmogorov-Smirnov p": table.apply(lambda x: kstest(x, "uniform").pvalue),
             "within the central 90%": table.apply(lambda x: x.between(0.05, 0.95).mean()),

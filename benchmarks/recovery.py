@@ -165,7 +165,7 @@ def several_seasons() -> dict[str, Variant]:
     base = {"home": 0.35, "draw": 0.4, "sigma": 0.5, "gamma": 0.99}
 
     def variant(truth: dict[str, float], promoted: int = 0, **options: object) -> Variant:
-        return Variant(dtm.model("dynamic", **options), base | truth, seasons(6, promoted), 100)
+        return Variant(dtm.model("dynamic", **options), base | truth, seasons(6, promoted), 60)
 
     shots = {"shots_home": 2.0, "shots_loading": 5.0, "shots_noise": 4.0}
     drift = variant({"sigma_drift": 0.2, "gamma_drift": 0.97}, home_drift=True)
