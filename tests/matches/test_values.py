@@ -156,3 +156,9 @@ def test_odds(read):
     chosen = ["closing_odds_home", "odds_over", "odds_under", "closing_odds_over"]
     assert frame.loc[0, chosen].tolist() == [2.05, 1.8, 2.05, 1.7]
     assert "odds_home" not in read("home,away,MaxH,MaxD,MaxA\nA,B,2.2,3.5,4.2").frame
+
+
+def test_closing_odds_keep_their_own_names():
+    prices = {f"closing_odds_{k}": x for k, x in (("home", 2.0), ("draw", 3.4), ("away", 3.8))}
+    frame = pd.DataFrame({"home": ["A", "B"], "away": ["B", "A"], "score": "1-0", **prices})
+    assert dtm.read_matches(frame).frame.loc[0, [*prices]].to_dict() == prices

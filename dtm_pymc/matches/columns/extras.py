@@ -72,7 +72,8 @@ def read_extras(table: pd.DataFrame, layout: Layout, log: Log) -> dict[str, Any]
 
     odds, books, quoted = read_odds(extras, layout.sides)
     log.columns |= books
-    for name, pair in _pairs([h for h in extras if h not in quoted], layout).items():
+    unpriced = [h for h in extras if h not in quoted and not h.startswith("closing_odds_")]
+    for name, pair in _pairs(unpriced, layout).items():
         if f"home_{name}" not in extras and f"away_{name}" not in extras:
             extras |= {f"home_{name}": extras[pair[0]], f"away_{name}": extras[pair[1]]}
             if key(pair[0]) != usual.ABBREVIATIONS.get(name, [""])[0]:

@@ -103,8 +103,8 @@ class TensorDeclaration(Declaration):
     def column(self, name: str | Lagged, fill: Any = None) -> Any:
         """A column by match; or for ``home_name`` and ``away_name``, shaped (2, matches).
 
-        It must be known before the match. Text and dates stay so. A team's missing number is its last
-        known one, and ``fill`` stands in for whatever is still missing. ``m[name]`` is the same.
+        It must be known before the match. Text and dates stay so. A team's missing number is its
+        last known one, and ``fill`` stands in for what is still missing. ``m[name]`` is the same.
         """
         if isinstance(name, Lagged):
             return self.lagged(name)
