@@ -1,6 +1,7 @@
 """Timing, tables and data for the benchmarks."""
 
 import os
+import resource
 import sys
 import time
 from pathlib import Path
@@ -18,11 +19,16 @@ def data(name=""):
     return Path(os.environ["DTM_DATA"]) / name
 
 
+def _used():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def timed(function):
-    """The seconds that one call takes, and what it returns."""
-    start = time.perf_counter()
+    """The CPU seconds that one call and its finished subprocesses take, and what it returns."""
+    start = _used()
     result = function()
-    return time.perf_counter() - start, result
+    return _used() - start, result
 
 
 def seconds(function, repeats=5):

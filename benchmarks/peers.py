@@ -64,7 +64,10 @@ class Kickscore:
 
 
 class DixonColes:
-    """penaltyblog's: four years of history, decaying by 0.0018 a day, refitted twice a week."""
+    """penaltyblog's: four years of history, decaying by so much a day, refitted twice a week."""
+
+    def __init__(self, decay=0.0018):
+        self.decay = decay
 
     def fit(self, matches):
         self.history = matches.frame
@@ -82,7 +85,7 @@ class DixonColes:
             recent = (age > 0) & (age <= 4 * 365)
             goals = np.array(every.loc[recent, columns[1:3]], dtype=int).T.copy()
             teams = np.array(every.loc[recent, columns[3:]], dtype=str).T.copy()
-            model = DixonColesGoalModel(*goals, *teams, np.exp(-0.0018 * age[recent]))
+            model = DixonColesGoalModel(*goals, *teams, np.exp(-self.decay * age[recent]))
             model.fit()
             for home, away in zip(block["home"], block["away"], strict=True):
                 rows.append(self._predict(model, home, away))

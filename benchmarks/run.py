@@ -10,7 +10,7 @@ from pathlib import Path
 
 NAMES = [
     "likelihood", "sampling", "operations", "reading", "scale", "football", "mrf", "season",
-    "tournaments",
+    "tournaments", "thin", "slow_paths",
     "calibration", "recovery", "diagnostics", "comparisons",
 ]  # fmt: skip
 

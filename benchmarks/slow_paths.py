@@ -9,12 +9,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import data, show
+from common import data, show, timed
 
 import dtm_pymc as dtm
 
@@ -64,17 +63,11 @@ JOBS = {
 }
 
 
-def timed(function):
-    start = time.process_time()
-    result = function()
-    return time.process_time() - start, result
-
-
 def run(name):
     """A fit with standard errors and its ranking; then its profile intervals."""
     source, model = JOBS[name][0](), dtm.model(JOBS[name][1])
-    for method in "ghk", "factorised":  # loads the kernels
-        model.fit(arena(2000, 20, 9), method=method).ranking()
+    for method, days in ("ghk", 9), ("factorised", 9), ("auto", 0):  # loads the kernels
+        model.fit(arena(4000, 60, days), method=method).ranking()
     matches = dtm.read_matches(source)
     fitting, fit = timed(lambda: model.fit(matches))
     ranking = timed(fit.ranking)[0]

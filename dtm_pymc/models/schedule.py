@@ -34,7 +34,7 @@ def _opened(time: np.ndarray, season: np.ndarray, times: np.ndarray | float) -> 
 
 def season_at(matches: Matches, times: np.ndarray | float) -> np.ndarray:
     """The last season to have opened by each time, with a result or with a fixture."""
-    return _opened(*(matches.frame[name].to_numpy() for name in ("time", "season")), times)
+    return _opened(matches.frame["time"].to_numpy(), matches.frame["season"].to_numpy(), times)
 
 
 def _calendars(matches: Matches) -> tuple[np.ndarray, list[np.ndarray]]:

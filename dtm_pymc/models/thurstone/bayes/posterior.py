@@ -11,7 +11,6 @@ import xarray as xr
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
-from dtm_pymc.kernels.problem import Sites
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.schedule import check_cells, grid_of
@@ -104,8 +103,7 @@ class ThurstonePosterior(ThurstoneResult):
 
     @cached_property
     def _centre(self) -> Component:
-        blank = Component(self._theta, Sites(np.zeros(0), np.zeros(0)))
-        return solved(self._engine(self._history.design), self._theta, blank)[1]
+        return solved(self._engine(self._history.design), self._theta, None)[1]
 
     @cached_property
     def _mixture(self) -> Mixture:  # type: ignore[override]
@@ -256,4 +254,4 @@ def _completed(completer: Completer, thetas: Floats, rng: np.random.Generator) -
         np.reshape(x, (*thetas.shape[:2], *np.shape(x)[1:]))
         for x in map(np.array, zip(*rest, strict=True))
     )
-    return Draws(*np.zeros((2, *thetas.shape)), np.ones(thetas.shape[:2]), *found)
+    return Draws(0 * thetas, 0 * thetas, np.ones(thetas.shape[:2]), *found)

@@ -30,7 +30,9 @@ from dtm_pymc.models.thurstone.declaration.parts import (
     View,
 )
 from dtm_pymc.models.thurstone.declaration.priors import Prior
+from dtm_pymc.models.thurstone.declaration.scopes import members
 from dtm_pymc.models.thurstone.declaration.table import Table
+from dtm_pymc.models.thurstone.declaration.views import ability_and_venue, attack_and_defence
 
 
 class Declaration(ABC):
@@ -173,30 +175,11 @@ class Declaration(ABC):
             first, spread = (self._place(x, f"newcomer of {name!r}", 2)
                              for x in (newcomer[0] + mean, newcomer[1]))  # fmt: skip
             entry = (spread, ONE, ONE, first)
-        self.sources.append(Process(name, scope, *self._members(context or scope), law, entry))
+        self.sources.append(
+            Process(name, scope, *members(self.table, self.facts, context or scope), law, entry)
+        )
         home, away = (Linear({(len(self.sources) - 1, side): Weight()}) for side in (HOME, AWAY))
         return Sided(name, home, away) if scope == "team" else home
-
-    def _members(self, scope: str) -> tuple[Ints | None, list[str]]:
-        """Each match's path, and the paths' labels. A missing value has a path of its own."""
-        table = self.table
-        if scope == "team":
-            return None, []
-        if scope == "match":
-            return np.arange(len(table)), []
-        if scope == "league" or (scope == "division" and not self.facts.divisions):
-            return np.zeros(len(table), dtype=np.int64), []
-        if scope == "division":
-            (codes, _), labels = table.divisions
-        else:
-            columns.category(table, scope)
-            codes, labels = table.labels(scope)
-            old = {labels[i] for i in np.unique(codes[: table.past]) if i >= 0}
-            spelt = {label.casefold(): label for label in old}
-            for new in sorted({*labels} - old):
-                if usual := spelt.get(new.casefold()):
-                    raise InputError(f"{scope!r} has {new!r}, which the results spell {usual!r}.")
-        return codes % (len(labels) + 1), labels
 
     def effect(self, name: str, value: Any) -> Sided:
         """A part of the teams' abilities that is not latent, with a value for each side.
@@ -310,28 +293,12 @@ class Declaration(ABC):
         )
 
     def _rate(self, rows: list[Linear]) -> None:
-        """An ability is whatever helps a team on either side; the rest of a lead is the venue's."""
         lead = rows[0] if len(rows) == 1 else (rows[0] - rows[1]) * W
-
-        def weight(z: Linear, source: int, side: int) -> float:
-            return z.weights[source, side].nominal if (source, side) in z.weights else 0.0
-
-        ability, venue = {}, {}
-        for source, part in enumerate(self.sources):
-            home, away = weight(lead, source, HOME), weight(lead, source, AWAY)
-            if home * away < 0:
-                ability[source] = np.sign(home) * min(abs(home), abs(away))
-            elif (
-                home and isinstance(part, Process) and part.scope in ("team", "league", "division")
-            ):
-                venue[source] = home
-        self.views["ability"] = View(ability)
+        self.views["ability"], venue = ability_and_venue(lead, self.sources)
         if "home" not in self.views:
-            self.views["home"] = View(venue, self._place(lead.offset, "The predictor"))
+            self.views["home"] = venue._replace(offset=self._place(lead.offset, "The predictor"))
         if len(rows) == 2:
-            both = [s for s in range(len(self.sources)) if any(weight(z, s, AWAY) for z in rows)]
-            self.views["attack"] = View({s: weight(rows[0], s, HOME) for s in both})
-            self.views["defence"] = View({s: -weight(rows[1], s, HOME) for s in both})
+            self.views["attack"], self.views["defence"] = attack_and_defence(rows[0], rows[1])
 
     @property
     def result(self) -> Observation:

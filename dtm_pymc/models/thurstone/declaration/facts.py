@@ -9,7 +9,7 @@ import pandas as pd
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.models.thurstone.declaration import columns, outcomes
-from dtm_pymc.models.thurstone.declaration.learned import TIES
+from dtm_pymc.models.thurstone.declaration.learned import LEARNED, TIES
 from dtm_pymc.models.thurstone.declaration.options import Lagged, Options
 from dtm_pymc.models.thurstone.declaration.table import Table
 
@@ -34,6 +34,7 @@ class Facts:
     measurements: list[str] = field(default_factory=list)  # those that enough matches have
     roots: bool = False  # are their counts taken by square roots?
     ties: tuple[float, float] = (0.0, 0.1)  # see `Outcome.ties`
+    learned: dict[str, tuple[float, float]] = field(default_factory=dict)  # priors, by name
     absent: list[str] = field(default_factory=list)  # what was asked for, but these matches lack
     units: dict[str, float] = field(default_factory=dict)  # typical sizes, by name
     centres: dict[str, float] = field(default_factory=dict)  # typical values, by name
@@ -76,6 +77,7 @@ def facts_of(options: Options, table: Table, draws: bool = False) -> Facts:
             f"The static model takes at most {MAX_STATIC_TEAMS:,} teams, not {len(fixed):,}; "
             'use abilities="constant".'
         )
+    learned = options.learned_priors and options.outcome == "goals"
     levelled = not static and options.divisions is not False and not table.parts[0].lineups
     facts = replace(
         facts,
@@ -84,7 +86,8 @@ def facts_of(options: Options, table: Table, draws: bool = False) -> Facts:
         eras=_eras(table, bool(options.eras)) if by_era else [int(table.season.min())],
         arrivals=options.newcomers and _has_arrivals(table),
         roots=options.outcome == "goals",
-        ties=TIES if options.learned_priors else facts.ties,
+        ties=TIES if learned else facts.ties,
+        learned=dict(LEARNED) if learned else {},
         fixed_teams=table.teams[fixed].tolist(),
     )
     _survey_categories(options, table, facts)

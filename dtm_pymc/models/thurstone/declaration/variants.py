@@ -10,7 +10,6 @@ from dtm_pymc.models.thurstone.declaration.affine import Affine, AffineMap, Deri
 from dtm_pymc.models.thurstone.declaration.declaration import Declaration, symmetric
 from dtm_pymc.models.thurstone.declaration.facts import Facts
 from dtm_pymc.models.thurstone.declaration.goals import W
-from dtm_pymc.models.thurstone.declaration.learned import LEARNED
 from dtm_pymc.models.thurstone.declaration.linear import Linear
 from dtm_pymc.models.thurstone.declaration.options import Lagged, Options
 from dtm_pymc.models.thurstone.declaration.outcomes import Ordered
@@ -77,15 +76,15 @@ class Variant(Declaration):
         few = np.sum(self.table.parts[0].frame.get("count", np.ones(len(self.table)))) < 50
         if few and not facts.draws and options.draws is None and self.outcome != "goals":
             notes.append("No result is a draw, so none is forecast. Set draws=True if they exist.")
-        if any(p.name in LEARNED and p.belief for p in self._parameters):
+        if facts.learned:
             notes.append(
                 "Priors learned from other leagues take part; learned_priors=False stops that."
             )
         return notes
 
     def parameter(self, name: str, kind: Kind, start: float, unit: float = 1.0, **more: Any) -> Any:
-        if self.options.learned_priors and self.outcome == "goals" and name in LEARNED:
-            start, more = LEARNED[name][0], more | {"belief": LEARNED[name]}
+        if belief := self.facts.learned.get(name):
+            start, more = belief[0], more | {"belief": belief}
             start = np.exp(start) if kind in ("sd", "correlation") else start
         self._parameters.append(Parameter(name, kind, start, unit, **more))
         return Affine((1.0, len(self._parameters) - 1))

@@ -21,7 +21,8 @@ from dtm_pymc.models.thurstone.engines import scout
 from dtm_pymc.models.thurstone.engines.base import normal_draws
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, LogLikelihood, Simulated
 from dtm_pymc.models.thurstone.estimate.newton import inverse
-from dtm_pymc.models.thurstone.estimate.search import Estimate, maximise
+from dtm_pymc.models.thurstone.estimate.search import maximise
+from dtm_pymc.models.thurstone.estimate.state import SITES, surface_from_state, surface_state
 from dtm_pymc.models.thurstone.estimate.surface import Request, Surface
 from dtm_pymc.models.thurstone.estimate.uncertainty import is_settled, nudged, quadrature, solved
 from dtm_pymc.models.thurstone.predict.adjustment import Adjustment, adjustment
@@ -29,10 +30,8 @@ from dtm_pymc.models.thurstone.predict.beliefs import Component
 from dtm_pymc.models.thurstone.predict.result import ThurstoneResult
 from dtm_pymc.models.thurstone.predict.simulation import simulate
 from dtm_pymc.models.thurstone.predict.strength import Mixture
-from dtm_pymc.models.thurstone.saved import recorded, restored
 from dtm_pymc.progress import working
 
-_NO_SITES = Sites(np.zeros(0), np.zeros(0))
 LONG = 2000  # results
 _AVERAGED = (
     "These results leave the parameters uncertain, so rankings and forecasts average over their "
@@ -87,7 +86,7 @@ class ThurstoneFit(ThurstoneResult):
                 Simulated(exact, request.seed, request.draws, request.tilt),
                 rough,
                 prior,
-                earlier and earlier._head_start(history),
+                earlier._head_start(history) if earlier else None,
             )
             sites = exact.solve(exact.problem(estimate.u), 1e-2 * engine.step).sites
         surface = Surface(history, engine, request, estimate, exact.engine.kept(sites))
@@ -262,7 +261,7 @@ class ThurstoneFit(ThurstoneResult):
         if self._space.rating.any():  # abilities are its parameters
             return self.refit(matches)
         history = self.model.history_under(before.facts, matches, before.is_tallied, self._space)
-        near = self._point if history.continues(before) else Component(self._theta, _NO_SITES)
+        near = self._point if history.continues(before) else None
         point = solved(self._engine(history.design), self._theta, near, 1e-3 * self._engine.step)[1]
         fit = type(self)(
             self.model, self._surface, self._remarks, self._settled, history, point.sites
@@ -271,78 +270,30 @@ class ThurstoneFit(ThurstoneResult):
         return fit
 
     def state(self) -> xr.DataTree:
-        surface, (estimate, likelihood) = (
-            self._surface,
-            (self._surface.estimate, self.log_likelihood),
-        )
-        fixed = {name: np.asarray(x).tolist() for name, x in surface.request.fixed.items()}
-        more = {
-            "request": surface.request._replace(fixed=fixed)._asdict(),
-            "adjustment": self._adjustment,
-        }
-        more |= {"penalised": estimate.penalised, "converged": estimate.converged}
-        more |= {"remarks": self._remarks, "settled": self._settled}
-        square = ("parameter", "other")
-        data: dict[str, Any] = {
-            name: ("parameter", getattr(estimate, name)) for name in ("u", "mode", "peak")
-        }
-        data |= {name: (square, getattr(estimate, name)) for name in ("precision", "metric")}
-        data |= {
-            "information": (square, surface.information),
-            "heights": ("height", [likelihood.value, likelihood.se]),
-            "log_weight": ("proposal", likelihood.log_weights),
-            "sites": (("moment", "site"), np.array(surface.sites)),
-        }
-        if "intervals" in vars(surface):
-            data["intervals"] = ("end", "parameter"), surface.intervals
-        groups = {"estimate": recorded(surface.history, self._engine, data, more)}
+        more = {"remarks": self._remarks, "settled": self._settled, "adjustment": self._adjustment}
+        groups = {"estimate": surface_state(self._surface, more)}
         if self._is_update:
-            groups["fitted"] = matches_state(surface.history.matches)
-            groups["update"] = xr.Dataset(
-                {"sites": (("moment", "site"), np.array(self._point.sites))}
-            )
+            groups["fitted"] = matches_state(self._surface.history.matches)
+            groups["update"] = xr.Dataset({"sites": (SITES, np.array(self._point.sites))})
         return xr.DataTree.from_dict(groups)
 
     @classmethod
     def from_state(
         cls, model: Any, matches: Matches, notes: tuple[str, ...], state: xr.DataTree
     ) -> Self:
-        saved, updated = state.children["estimate"], "fitted" in state.children
-        fitted = matches_from_state(state.children["fitted"].to_dataset()) if updated else matches
-        history, engine, more = restored(model, fitted, notes, saved)
-        data: dict[str, Any] = {
-            str(name): array.to_numpy() for name, array in saved.data_vars.items()
-        }
-        if more.get("format") == 1:
-            data, more = _migrated(history, data, more)
-        u, found = data["u"], more | data
-        estimate = Estimate(**{name: found[name] for name in Estimate._fields[:-1]})
-
-        def sites_of(history: History, saved: Any) -> Sites:
-            blank = Component(history.space.natural(u), _NO_SITES)
-            return (
-                solved(engine(history.design), blank.theta, blank, 1e-6)[1].sites
-                if saved is None
-                else Sites(*np.array(saved))
-            )
-
-        surface = Surface(
-            history, engine, Request(**more["request"]), estimate, sites_of(history, data["sites"])
+        groups, history, sites = state.children, None, None
+        fitted = (
+            matches_from_state(groups["fitted"].to_dataset()) if "fitted" in groups else matches
         )
-        surface.information = data["information"]
-        value, se = data["heights"][-2:].tolist()
-        surface.log_likelihood = LogLikelihood(value, se, data["log_weight"])
-        vars(surface).update(
-            {name: data[name] for name in ("intervals", "maximum") if name in data}
-        )
-        later: list[Any] = []
-        if updated:
-            history = model.history_under(history.facts, matches, history.is_tallied, history.space)
-            later = [
-                history,
-                sites_of(history, state["update/sites"] if "update" in state.children else None),
-            ]
-        fit = cls(model, surface, more["remarks"], more["settled"], *later)
+        surface, more = surface_from_state(model, fitted, notes, groups["estimate"])
+        if fitted is not matches:
+            before = surface.history
+            history = model.history_under(before.facts, matches, before.is_tallied, before.space)
+            if "update" in groups:
+                sites = Sites(*state["update/sites"].to_numpy())
+            else:  # format 1 kept them in another order
+                sites = solved(surface.engine(history.design), surface.theta, None, 1e-6)[1].sites
+        fit = cls(model, surface, more["remarks"], more["settled"], history, sites)
         fit._adjustment, fit.notes = more["adjustment"], notes
         return fit
 
@@ -357,20 +308,3 @@ def _delta_method(function: Function, theta: Floats, covariance: Floats) -> tupl
 
 def _wald_row(estimate: Any, se: Any) -> Floats:
     return np.array([estimate, se, estimate - Z * se, estimate + Z * se])
-
-
-def _migrated(history: History, data: dict[str, Any], more: dict[str, Any]) -> tuple[Any, Any]:
-    """Format 1 answered from its estimates alone, and kept its sites in another order."""
-    u, information = data["working"], data["information"]
-    prior = history.declaration.prior(np.where(data["free"], np.nan, history.space.natural(u)))
-    slope = prior.working(mode := prior.scores(u))[1]
-    data |= {
-        "u": u,
-        "peak": u,
-        "mode": mode,
-        "precision": information * np.outer(slope, slope) + np.eye(len(u)),
-        "metric": information,
-    }
-    data |= {"sites": None, "maximum": float(data["heights"][0])}
-    penalised = bool(more["on_ridge"] or data["priors"].any())
-    return data, more | {"penalised": penalised, "converged": True, "settled": None}

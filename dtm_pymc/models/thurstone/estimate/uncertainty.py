@@ -41,11 +41,12 @@ def is_settled(history: History, estimate: Estimate, free: Mask) -> bool:
 
 
 def solved(
-    engine: Engine, theta: Floats, near: Component, tolerance: float = 1e-4
+    engine: Engine, theta: Floats, near: Component | None, tolerance: float = 1e-4
 ) -> tuple[float, Component]:
-    """EP's log-likelihood and the component at ``theta``, from another's sites."""
+    """EP's log-likelihood and the component at ``theta``, from another's sites if one is given."""
     problem = engine.design.problem(engine.design.values(theta))
-    value, _, sites, _ = engine.solve(problem, engine.placed(near.sites), tolerance, False)
+    start = engine.placed(near.sites) if near else engine.blank()
+    value, _, sites, _ = engine.solve(problem, start, tolerance, False)
     return value, Component(theta, engine.kept(sites))
 
 
