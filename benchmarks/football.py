@@ -28,7 +28,12 @@ def tuned_decay():
     models = {str(decay): DixonColes(decay) for decay in (0.001, 0.0018, 0.003)}
     runs = {
         league: dtm.backtest(
-            models, history(league).until(START).played, start="2013-07-01", refit="never", jobs=1
+            models,
+            history(league).until(START).played,
+            start="2013-07-01",
+            refit="never",
+            jobs=1,
+            odds=False,
         )
         for league in LEAGUES
     }

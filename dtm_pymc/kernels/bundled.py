@@ -11,7 +11,7 @@ import numpy as np
 
 from dtm_pymc.kernels.jit import Ints, kernel
 from dtm_pymc.kernels.joint import Passes
-from dtm_pymc.kernels.normal import divide_out, log_overlap, match_site, observe
+from dtm_pymc.kernels.normal import divide_out, log_overlap, match_site, observe, site_change
 from dtm_pymc.kernels.problem import Problem, Score, Sites
 
 
@@ -68,8 +68,8 @@ def sweep(
             if fresh:
                 h = 1 / (1 + later.tau[p] * s)
                 new = match_site(slope, curvature, (f + s * later.nu[p]) * h, s * h)
-                step = max(abs(new[0] - tau[p]), abs(new[1] - nu[p]) / whole.noise[k] ** 0.5)
-                change = max(change, step * whole.noise[k]) if refresh else 0.0
+                step = site_change(new[0] - tau[p], new[1] - nu[p], whole.noise[k])
+                change = max(change, step) if refresh else 0.0
                 tau[p], nu[p] = new
             g, e = tau[p] / (1 + tau[p] * s), (nu[p] - tau[p] * f) / (1 + tau[p] * s)
             for i in range(d):

@@ -9,7 +9,7 @@ import numpy as np
 
 from dtm_pymc.kernels.jit import Floats, kernel
 from dtm_pymc.kernels.joint import score_move
-from dtm_pymc.kernels.normal import log_overlap, match_site, observe
+from dtm_pymc.kernels.normal import log_overlap, match_site, observe, site_change
 from dtm_pymc.kernels.problem import Problem, Score, Sites, state_size, zero_score
 
 
@@ -55,7 +55,8 @@ def sweep(problem: Problem, sites: Sites, messages: Messages, step: int, refresh
             for j in range(start[k], start[k + 1]):
                 mean, var = _absorb(later_tau[j], later_nu[j], x[j], P[j])
                 new = match_site(weight[j] * slope, weight[j] ** 2 * curvature, mean, var)
-                change = max(change, abs(new[0] - tau[j]), abs(new[1] - nu[j])) if refresh else 0.0
+                if refresh:
+                    change = max(change, site_change(new[0] - tau[j], new[1] - nu[j], noise[k]))
                 tau[j], nu[j] = new
 
         for j in range(start[k], start[k + 1]):

@@ -52,7 +52,10 @@ class _FirstRun(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if isinstance(started.data["dispatcher"], _Kernel) and not self.announced:
             self.announced = True
-            print("Compiling the numerical kernels; later runs will not wait.", file=sys.stderr)
+            print(
+                "Compiling the numerical kernels that this needs; they are kept for next time.",
+                file=sys.stderr,
+            )
 
     def on_end(self, ended: event.Event) -> None:
         pass

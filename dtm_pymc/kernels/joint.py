@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtm_pymc.kernels.jit import Floats, kernel
-from dtm_pymc.kernels.normal import divide_out, log_overlap, match_site, observe
+from dtm_pymc.kernels.normal import divide_out, log_overlap, match_site, observe, site_change
 from dtm_pymc.kernels.problem import Problem, Score, Sites, state_size, zero_score
 
 MAX_SWEEPS = 300
@@ -199,6 +199,9 @@ def propagate(
     tau, nu = sites
     m = len(tau)
     score, pointwise, step = zero_score(problem), np.zeros(m), np.zeros((2, m))
+    for k in range(m):  # these need no sweep to find
+        if problem.lower[k] == problem.upper[k]:
+            tau[k], nu[k] = 1 / problem.noise[k], problem.lower[k] / problem.noise[k]
     damping, previous = 1.0, np.inf
     for sweep in range(MAX_SWEEPS):
         forward(problem, sites, passes)
@@ -211,8 +214,9 @@ def propagate(
             )
             score.noise[k] = 0.5 * (slope * slope - curvature)
             new_tau, new_nu = match_site(slope, curvature, mean, var)
-            step[0, k], step[1, k] = new_tau - tau[k], new_nu - nu[k]
-            change = max(change, abs(step[0, k]), abs(step[1, k]))
+            if problem.lower[k] < problem.upper[k]:
+                step[0, k], step[1, k] = new_tau - tau[k], new_nu - nu[k]
+            change = max(change, site_change(step[0, k], step[1, k], problem.noise[k]))
         if not change > tolerance or sweep == MAX_SWEEPS - 1:
             break
         damping, previous = next_damping(damping, change, previous), change

@@ -177,3 +177,9 @@ def observe_each(lower: Floats, upper: Floats, mean: Floats, var: Floats) -> Flo
             lower[k], upper[k], mean[k], var[k]
         )
     return out
+
+
+@kernel
+def site_change(tau: float, nu: float, noise: float) -> float:
+    """The size of a step in a site, whatever the units of its row."""
+    return max(abs(tau) * noise, abs(nu) * sqrt(noise))

@@ -102,7 +102,7 @@ class Thurstone(Options, ThurstoneModel):
             "a prior for newcomers": self.newcomers,
             "a home advantage for each team": self.team_home,
             f"abilities by {self.context}": self.context,
-            f"noise by {self.scale}": self.scale,
+            f"a noise for each value of {self.scale}": self.scale,
             f"effects of {', '.join(map(str, self.covariates))}": self.covariates,
             f"{' and '.join(self.measurements)} as further evidence": self.measurements,
         }

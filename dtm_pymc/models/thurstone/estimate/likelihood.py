@@ -73,8 +73,8 @@ class Approximate:
         theta = self.space.natural(u)
         values = self.design.values(theta)
         problem = self.design.problem(values)
-        moved = np.abs(u - self._last).max(initial=0)
-        value, score, sites, _ = self.solve(problem, 3e-3 * min(max(moved, self.engine.step), 0.3))
+        moved = np.clip(np.abs(u - self._last).max(initial=0), self.engine.step, 0.3)
+        value, score, sites, _ = self.solve(problem, moved * (3e-3 + 0.1 * moved))
         gradient = self.design.gradient(theta, values, problem, score)
         if not np.isfinite(value + gradient.sum()):
             return -np.inf, np.zeros(len(u))

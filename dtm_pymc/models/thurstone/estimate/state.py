@@ -26,6 +26,7 @@ def surface_state(surface: Surface, more: dict[str, Any]) -> xr.Dataset:
         "request": surface.request._replace(fixed=fixed)._asdict(),
         "penalised": estimate.penalised,
         "converged": estimate.converged,
+        "runaways": estimate.runaways,
     }
     data = {
         "u": ("parameter", estimate.u),

@@ -153,8 +153,11 @@ class Surface:
         clear = self.inner & (u > WELL_MEASURED * np.sqrt(np.diag(self.working_covariance)))
         wanted = np.flatnonzero(self.profiled & (~clear | self.estimate.penalised)).tolist()
         for i in track(sorted(wanted, key=lambda i: self.space.correlation[i]), "Profiling"):
-            idle = self.may_vanish(i, ends)
-            ends[:, i] = (0, 1) if idle is not None else Profile(self.landscape, i).interval()
+            unmeasured = i in self.estimate.runaways or self.may_vanish(i, ends) is not None
+            if self.space.correlation[i] and unmeasured:
+                ends[:, i] = 0, 1
+                continue
+            ends[:, i] = Profile(self.landscape, i).interval()
             ends[:, i] = min(ends[0, i], self.theta[i]), max(ends[1, i], self.theta[i])
         return ends
 
