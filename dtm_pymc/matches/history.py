@@ -15,6 +15,7 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.matches import merge
 from dtm_pymc.matches.calendar.dates import read_dates
 from dtm_pymc.matches.cells import key, positions, spread, text
+from dtm_pymc.matches.competitions import calendars
 from dtm_pymc.matches.limits import MAX_MATCHES
 from dtm_pymc.matches.lineups import Members, members_of, split
 from dtm_pymc.matches.order import canonical_order
@@ -76,6 +77,15 @@ class Matches(Record):
         """Every team with a result or a fixture, sorted. With line-ups, every player."""
         sides = {name for _, names in self._sides.values() for name in names}
         return sorted({name for s in sides for name, _ in split(s)} if self.lineups else sides)
+
+    @cached_property
+    def calendars(self) -> NDArray[np.intp]:
+        """For each row, a number from 0 that the matches with the same seasons share."""
+        if not len(self):
+            return np.zeros(0, dtype=np.intp)
+        players = [self.members(side) for side in ("home", "away")]
+        firsts = [team[np.unique(row, return_index=True)[1]] for row, team, _ in players]
+        return calendars(self.frame, np.array(firsts))
 
     def members(self, side: str, teams: Sequence[str] | None = None) -> Members:
         """Who plays on the ``"home"`` or ``"away"`` side of each row, as positions in ``teams``.
@@ -148,8 +158,9 @@ class Matches(Record):
         frame, time = self.frame.copy(), self.time_of(when)
         later = frame["time"] > time
         frame.loc[later, ["home_score", "away_score", "outcome"]] = np.nan
+        opened = (~later).groupby([self.calendars, frame["season"]]).transform("any")
         return replace(self, frame=frame).select(
-            ~later | (frame["season"] == frame["season"][later].min())
+            opened | (frame["season"] == frame["season"][later].min())
         )
 
     def align(self, source: Source) -> "Matches":

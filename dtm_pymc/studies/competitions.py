@@ -16,6 +16,7 @@ from dtm_pymc.matches import Matches
 EVERYTHING = "all"
 # After two rounds a league still falls into pieces. After three it hardly ever does.
 ROUNDS_TO_LINK = 3
+PAUSE = 3  # weeks or rounds for which a league may rest in mid-season
 
 
 def appearances(matches: Matches) -> pd.Series:
@@ -78,6 +79,28 @@ def rows_of(matches: Matches, competition: Any) -> NDArray[np.bool_]:
         return rows_of(matches, None)
     known = _listed(sorted(named.dropna().unique())) or "not named, so give one of the teams"
     raise InputError(f"No competition or team is called {name!r}. The competitions are {known}.")
+
+
+def under_way(matches: Matches, competition: Any, coming: bool = False) -> Matches:
+    """The season of the last result, or the next if only that has fixtures or they are `coming`.
+
+    A winter league and a summer league are under way together in seasons of different numbers.
+    """
+    frame, season = matches.frame, matches.frame["season"]
+
+    def current(rows: Any, by: Any) -> pd.Series:
+        done, waiting = (rows & (frame["outcome"].isna() == left) for left in (False, True))
+        if coming and not waiting.any():  # they need not name their competition
+            waiting = frame["outcome"].isna()
+        last = season.where(done).groupby(by).transform("max")
+        ahead = season.where(waiting & (coming | ~(season < last))).groupby(by).transform("min")
+        return season == ahead.fillna(last)
+
+    own = current(rows_of(matches, competition), matches.calendars)
+    latest = own & current(own, np.zeros(len(frame)))
+    times, span = frame["time"].where(own).groupby(matches.calendars), frame["time"][latest]
+    beside = (times.transform("max") + PAUSE > span.min()) & (times.transform("min") < span.max())
+    return spelled_out(matches.select(latest | (own & beside)))
 
 
 def one_of(found: dict[str, Matches], competition: Any) -> tuple[str, Matches]:

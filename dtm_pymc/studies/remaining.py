@@ -17,8 +17,7 @@ from dtm_pymc.studies.competitions import (
     groups,
     one_of,
     pieces,
-    rows_of,
-    spelled_out,
+    under_way,
 )
 
 LARGEST_INFERRED = 200  # teams
@@ -40,7 +39,7 @@ def remaining_fixtures(matches: Source, *, competition: str | None = None) -> Ma
     >>> fit.forecast(remaining_fixtures(fit.matches))
     """
     matches = read_matches(matches)
-    season = _under_way(matches, competition)
+    season = under_way(matches, competition)
     found = competitions(season)
     if competition not in (None, EVERYTHING):
         found = dict([one_of(found, competition)])
@@ -66,7 +65,7 @@ def whole_season(
     if fixtures is not None:
         both = pd.concat([matches.played.frame, fixtures.frame], ignore_index=True)
         matches = replace(matches, frame=both)
-    season, notes = _under_way(matches, competition, fixtures is not None), []
+    season, notes = under_way(matches, competition, fixtures is not None), []
     if competition != EVERYTHING:
         found = competitions(season)
         waiting = {name: part for name, part in found.items() if len(part.fixtures)}
@@ -90,18 +89,6 @@ def whole_season(
     if not len(season.fixtures):
         raise InputError(f"None of the fixtures is of {competition}.")
     return season, notes
-
-
-def _under_way(matches: Matches, competition: Any, coming: bool = False) -> Matches:
-    """The season of the last result, or the next if only that has fixtures or they are `coming`."""
-    ours = matches.frame[rows_of(matches, competition)]
-    done = ours["outcome"].notna()
-    current, waiting = ours["season"][done].max(), ours["season"][~done]
-    if coming and not len(waiting):  # they need not name their competition
-        waiting = matches.fixtures.frame["season"]
-    ahead = waiting if coming else waiting[~(waiting < current)]
-    number = ahead.min() if len(ahead) else current
-    return spelled_out(matches.select(matches.frame["season"] == number))
 
 
 def _is_pool(season: Matches) -> bool:

@@ -18,6 +18,7 @@ from dtm_pymc.studies.competitions import (
     one_of,
     rows_of,
     spelled_out,
+    under_way,
 )
 from dtm_pymc.studies.points import Points
 
@@ -224,13 +225,17 @@ def _merits(ranking: pd.DataFrame | pd.Series | Sequence[str]) -> pd.Series:
 def _season(source: Source, season: int | None, competition: str | None) -> Matches:
     matches = read_matches(source)
     frame = matches.frame
-    seasons = frame["season"][rows_of(matches, competition) & frame["outcome"].notna()]
+    results = rows_of(matches, competition) & frame["outcome"].notna()
+    seasons = frame["season"][results]
     if not len(seasons):
         raise InputError("There are no results: every row is an unplayed fixture.")
     if season is not None and season not in set(seasons):
         raise InputError(
             f"No season is {season!r}: they run from {seasons.min()} to {seasons.max()}."
         )
-    chosen = matches.select(frame["season"] == (seasons.max() if season is None else season))
-    chosen = spelled_out(chosen)
+    if season is None:
+        last = frame["season"].where(results).groupby(matches.calendars).transform("max")
+        chosen = under_way(matches.select(frame["season"] <= last), competition)
+    else:
+        chosen = spelled_out(matches.select(frame["season"] == season))
     return chosen if competition == EVERYTHING else one_of(competitions(chosen), competition)[1]

@@ -93,3 +93,35 @@ def test_fixtures_of_unknown_leagues(both):
     assert fit.forecast(fit.known_fixtures(fixtures))["home"].tolist() == list(fixtures["home"][:2])
     with pytest.raises(dtm.InputError, match="nearest"):
         fit.forecast(fit.known_fixtures(fixtures.replace(fixtures["home"].iloc[0], "misspelt")))
+
+
+@pytest.fixture(params=["named", "unnamed"])
+def winter_and_summer(request):
+    """Whole seasons: e from August to late April, and s from early April to the end of the year."""
+    winter = [league("e", 20, 38, year) for year in (2019, 2020, 2021)]
+    summer = pd.concat([league("s", 18, 34, year) for year in (2019, 2020, 2021)])
+    table = pd.concat([*winter, summer.assign(date=summer["date"] - pd.Timedelta(weeks=19))])
+    return table if request.param == "named" else table.drop(columns="competition")
+
+
+def test_a_winter_league_is_under_way_after_a_summer_league_opens(winter_and_summer):
+    table = winter_and_summer[winter_and_summer["date"] <= "2021-04-12"]
+    fit, played = dtm.Elo().fit(table), table["date"] > "2020-12-31"
+    for ask in lambda: dtm.league_table(table), lambda: dtm.simulate_season(fit):
+        with pytest.raises(dtm.InputError, match="2 competitions"):
+            ask()
+    summer = (played & table["home"].str.startswith("s")).sum()
+    left = dtm.remaining_fixtures(table).frame["home"].str[0].value_counts()
+    assert left.to_dict() == {"e": 20, "s": 306 - summer}
+    assert set(dtm.league_table(table, competition="e0")["played"]) == {36}
+
+
+def test_until_keeps_the_rest_of_each_leagues_season(winter_and_summer):
+    matches = dtm.read_matches(winter_and_summer).until("2021-04-12")
+    left = matches.fixtures.frame.groupby(matches.fixtures.frame["home"].str[0])
+    assert left["season"].unique().map(list).to_dict() == {"e": [2020], "s": [2021]}
+
+
+def test_an_undated_fixture_is_not_put_before_another_leagues_opening(winter_and_summer):
+    matches = dtm.read_matches(winter_and_summer[winter_and_summer["date"] <= "2021-04-12"])
+    assert matches.align([("e0", "e1")]).frame["time"].item() > matches.frame["time"].max()

@@ -225,8 +225,12 @@ def place_untimed(when: Schedule, clock: Clock) -> None:
         rows, guides = inside & untimed, inside & known & ~np.isnan(other)
         guess = _translate(other[rows], other[guides], time[guides], when.rounds[guides], following)
         guess = np.rint(per_unit * np.where(np.isnan(guess), following, guess)) / per_unit
+        # Another league's season may run beside this one, and then it sets no bounds.
+        own = time[known & inside]
         later = time[known & (when.season > number)].min(initial=np.inf)
+        later = later if (own < later).all() else np.inf
         earlier = time[known & (when.season < number)].max(initial=-np.inf)
+        earlier = earlier if (own > earlier).all() else -np.inf
         time[rows] = np.clip(guess, earlier + 1 / per_unit, later - 1 / per_unit)
     when.time = time
 
