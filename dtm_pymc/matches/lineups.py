@@ -65,6 +65,20 @@ def separator_of(home: Sequence[str], away: Sequence[str]) -> str | None:
     return None
 
 
+def respelled(sides: Sequence[str], known: Sequence[str]) -> list[str]:
+    """The sides, as line-ups wherever any of the usual marks parts players of ``known`` sides."""
+    players = {name.casefold() for side in known for name, _ in split(side)}
+
+    def lineup(side: str) -> str:
+        for mark in _MARKS if side.casefold() not in players else ():
+            names = [name.strip() for name in side.split(mark)]
+            if len(names) > 1 and any(name.casefold() in players for name in names):
+                return SEPARATOR.join(names)
+        return side
+
+    return [lineup(side) for side in sides]
+
+
 def members_of(
     sides: Sequence[str], codes: NDArray[np.integer], position: dict[str, int]
 ) -> Members:

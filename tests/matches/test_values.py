@@ -162,3 +162,46 @@ def test_closing_odds_keep_their_own_names():
     prices = {f"closing_odds_{k}": x for k, x in (("home", 2.0), ("draw", 3.4), ("away", 3.8))}
     frame = pd.DataFrame({"home": ["A", "B"], "away": ["B", "A"], "score": "1-0", **prices})
     assert dtm.read_matches(frame).frame.loc[0, [*prices]].to_dict() == prices
+
+
+@pytest.mark.parametrize(
+    ("content", "meant"),
+    [
+        ("Ajax 2-1 PSV\nAZ 0-0 NEC", "Ajax 2-1 PSV; AZ 0-0 NEC"),
+        ("Ajax v PSV\nPSV v AZ", "Ajax v PSV; PSV v AZ"),
+        ("Home v Away\nAjax v PSV\nPSV v AZ", "Ajax v PSV; PSV v AZ"),
+        ("Home,Away,Score\nAjax,PSV,1 (4) - 1 (2)", "Ajax 1-1 PSV"),
+        ("White,Result,Black\nAl,1-0,Bo\nBo,1/2,Cy", "Al 1-0 Bo; Bo 0.5-0.5 Cy"),
+        ("Winners,Losers\nAl,Bo", "Al > Bo *"),
+        (
+            "Winner/tie,,Loser/tie,Pts,Pts\nAl,@,Bo,21,20\nCy,@,Al,,",
+            "Bo 20-21 Al; Al v Cy",
+        ),
+        (
+            "Team,Opponent,H/A,Result,Score\nAl,Bo,H,W,2-1\nAl,Cy,H,L,3-0\nAl,Di,A,L,1-0",
+            "Al 2-1 Bo; Al 0-3 Cy; Di 1-0 Al",
+        ),
+    ],
+)
+def test_files_as_people_type_them(read, told, content, meant):
+    assert told(read(content)) == meant
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "winner,loser,wins\nAl,Bo,10\nBo,Al,4\nBo,Cy,7",
+        "Player,Opponent,Won,Lost\nAl,Bo,10,4\nBo,Cy,7,0",
+        "Player,Opponent,Won,Lost\nAl,Bo,10,4\nBo,Al,4,10\nBo,Cy,7,0",
+        "Player,Opponent,Won,Lost\nAl,Bo,10,4\nBo,Al,4,10\nBo,Cy,7,0\nCy,Bo,0,7",
+    ],
+)
+def test_numbers_of_wins_are_counts(read, content):
+    table = dtm.league_table(read(content))
+    assert table["won"].to_dict() == {"Al": 10, "Bo": 11, "Cy": 0}
+
+
+def test_a_fixture_may_join_known_players_with_any_usual_mark(read):
+    doubles = read("winner,loser\nAl & Bo,Cy & Di\nAl & Cy,Bo & Di")
+    fixture = doubles.align([("Al & Di", "bo and Cy")]).frame
+    assert fixture[["home", "away"]].to_numpy().tolist() == [["Al / Di", "Bo / Cy"]]

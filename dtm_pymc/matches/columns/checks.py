@@ -50,7 +50,7 @@ def told_twice(rows: pd.DataFrame, teams: Codes, hosts: NDArray[np.int8], layout
             return again
     low = teams[0] < teams[1]
     match = (
-        rows[["date", "round", "season"]]
+        rows.filter(["date", "round", "season", "count"])
         .reset_index(drop=True)
         .assign(
             low=teams.min(axis=0),
@@ -69,8 +69,8 @@ def told_twice(rows: pd.DataFrame, teams: Codes, hosts: NDArray[np.int8], layout
     match["nth"] = nth // 2 if same_order else nth
     order = np.lexsort((~low, -hosts))
     again[order] = match.iloc[order].duplicated()
-    if is_log and not same_order:  # with no times, only a complete mirror shows it
-        return again & (timed or 2 * again.sum() == len(rows))
+    if is_log and not same_order:  # with no times or counts, only a complete mirror shows it
+        return again & (timed or "count" in rows or 2 * again.sum() == len(rows))
     pairs = nth.max() <= same_order and (not same_order or (match["total"] > 1).any())
     return again & (pairs and 2 * again.sum() >= _NEARLY_ALL * len(rows))
 

@@ -39,6 +39,11 @@ class Layout:
         return self.sides is usual.TEAM_OPPONENT
 
     @property
+    def is_chess(self) -> bool:
+        """Are the sides White and Black?"""
+        return "white" in self.sides.first
+
+    @property
     def names_host(self) -> bool:
         """Do the headings themselves say who is at home?"""
         return not {"h", "v"}.isdisjoint(self.sides.first + self.sides.second)

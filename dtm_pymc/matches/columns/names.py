@@ -94,6 +94,6 @@ def _as_lineups(names: list[str], teams: NDArray[np.intp], options: Options, log
     home, away = ([names[code] for code in side] for side in sample)
     mark = lineups.separator_of(home, away)
     if mark is None or {name for name in home + away if mark in name} <= set(options.teams):
-        return names
+        return lineups.respelled(names, options.teams) if log.lineups else names
     log.lineups = True
     return [lineups.SEPARATOR.join(filter(None, map(str.strip, n.split(mark)))) or n for n in names]

@@ -187,7 +187,9 @@ def _last_resort(
 ) -> None:
     """Numbers of wins, or scores under any heading, or else a column whose error will say why."""
     roles, free = layout.roles, free_headings(sample, layout)
-    for pair in find.marked_pairs(free, layout.sides, usual.WINS) if tallies else ():
+    record = None if layout.by_result else find.listed_pair(free, usual.RECORD_PAIRS)
+    pairs = find.marked_pairs(free, layout.sides, usual.WINS) + ([record] if record else [])
+    for pair in pairs if tallies else ():
         if all(holds(sample[heading], cells.number) for heading in pair):
             roles["home_wins"], roles["away_wins"] = pair
             return

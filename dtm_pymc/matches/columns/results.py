@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import cells
 from dtm_pymc.matches.cells import Odd, attempt, cell_error, convert, distinct, key
-from dtm_pymc.matches.columns.headings import other_pairs
+from dtm_pymc.matches.columns.headings import other_pairs, words
 from dtm_pymc.matches.columns.layout import Layout
 from dtm_pymc.matches.columns.options import how_to_name
 from dtm_pymc.matches.columns.outcomes import Floats, Outcomes, read_outcomes
@@ -24,6 +24,7 @@ from dtm_pymc.matches.columns.scores import (
     UNPLAYED,
     WALKOVER,
     Score,
+    chess_score,
     is_shoot_out,
     one_score,
     state_of,
@@ -108,6 +109,10 @@ def _stated(table: pd.DataFrame, layout: Layout) -> Outcomes:
         stated = read_outcomes(table, layout, roles["outcome"])
     if layout.by_result:
         stated = stated._replace(sign=np.where(stated.sign == 0, 0.0, 1.0), kind="names")
+    if layout.by_result and "tie" in words(roles["home"]) and "home_score" in roles:
+        # "Winner/tie" leaves the result to the scores, and heads the matches to come as well.
+        unscored = convert(table[roles["home_score"]], cells.is_missing, bool)
+        stated = stated._replace(sign=np.where(unscored, np.nan, stated.sign))
     if "draw" in roles:
         drawn = convert(table[roles["draw"]], cells.flag, bool)
         stated = stated._replace(sign=np.where(drawn, 0.0, stated.sign))
@@ -129,7 +134,9 @@ def _reconciled(scored: Results, stated: Outcomes, layout: Layout) -> tuple[Resu
     one_column = "score" in roles and "home_score" not in roles
     checked = np.count_nonzero(np.abs(scored.sign * stated.sign) > 0)
     agreed = agreement(scored.sign, stated.sign)
-    if one_column and checked and agreed < 1 and stated.kind != "codes":
+    # Codes may mean something else, unless it is the scores that cannot tell who won.
+    trusted = stated.kind != "codes" or not (scored.sign < 0).any()
+    if one_column and checked and agreed < 1 and trusted:
         # The winner's score may always come first, or the second side's.
         ways = [np.zeros(len(stated.sign), bool), stated.sign < 0, np.ones(len(stated.sign), bool)]
         fits = [agreement(scored.turned(rows).sign, stated.sign) for rows in ways]
@@ -157,7 +164,8 @@ def _scores(table: pd.DataFrame, layout: Layout, log: Log) -> tuple[Results, lis
     """The results by the scores alone, and the cells that are no scores."""
     roles = layout.roles
     if "score" in roles and "home_score" not in roles:
-        values, odd = attempt(_without_kick_offs(table[roles["score"]], log), whole_score, Score())
+        column = _without_kick_offs(table[roles["score"]], log)
+        values, odd = attempt(column, chess_score if layout.is_chess else whole_score, Score())
         read = np.array(values).T[:, odd.codes]
         games = read[4:] if (read[4] >= 0).any() else None
         results = Results(read[:2], read[2], read[3].astype(np.int8), games)

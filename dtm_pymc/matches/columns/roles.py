@@ -206,9 +206,8 @@ class _Claims:
         if roles.keys() & RESULTS or self.layout.by_result:
             options = self.proposed("count")
             if not roles.keys() & {"date", "day", "round"}:
-                maybe = self.proposed(
-                    "count", usual.MAYBE_COUNT + ("weight",) * (sample.shape[1] == 3)
-                )
+                names = usual.MAYBE_COUNT + ("weight",) * (sample.shape[1] == 3)
+                maybe = self.proposed("count", names + usual.WINS * self.layout.by_result)
                 options += [h for h in maybe if not _is_no_count(sample[h])]
             self.claim("count", [h for h in options if not is_empty(sample[h])], cells.number)
 

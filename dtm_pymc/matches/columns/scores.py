@@ -87,7 +87,7 @@ def whole_score(cell: str) -> Score:
             "looks like a score that a spreadsheet turned into a date; "
             "format the column as text and enter the scores again"
         )
-    bare = _REMARK.sub(" ", cell.replace("1/2", "0.5")).replace("½", ".5")
+    bare = " ".join(_REMARK.sub(" ", cell.replace("1/2", "0.5")).replace("½", ".5").split())
     bare = re.sub(r"(?<!\d)\.5", "0.5", re.sub(r"(?<=\d),(?=\d+[-:])(?!5[-:])", " ", bare))
     pairs, rest = _pairs(bare), PAIR.sub("", bare)
     words = [rest, *re.findall(r"[^\W\d]{3,}", PAIR.sub(" ", cell))]
@@ -106,6 +106,11 @@ def whole_score(cell: str) -> Score:
     # After W or L, some sites put the winner's score first, whoever won.
     letter = re.match(r" *([WL])\b", rest)
     return _score(*(sorted(pairs[0], reverse=letter[1] == "W") if letter else pairs[0]))
+
+
+def chess_score(cell: str) -> Score:
+    """As `whole_score`, but a draw may be written as one half alone."""
+    return _score(0.5, 0.5) if cell in ("1/2", "½", "=") else whole_score(cell)
 
 
 def _pairs(cell: str) -> list[list[float]]:

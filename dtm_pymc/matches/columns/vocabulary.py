@@ -28,8 +28,8 @@ HOME_AWAY = Sides(
     neutral=False,
 )
 WINNER_LOSER = Sides(
-    _words("winner winning win won w victor sieger gewinner ganador vainqueur"),
-    _words("loser losing lose lost l verlierer perdedor perdant"),
+    _words("winner winners winning win won w victor sieger gewinner ganador vainqueur"),
+    _words("loser losers losing lose lost l verlierer perdedor perdant"),
     neutral=True,
 )
 TEAM_OPPONENT = Sides(("team", "tm", "player", "for"), ("opponent", "opp", "against"), neutral=True)
@@ -67,6 +67,7 @@ DRAW_COUNTS = _words("draws ties draw tie drawn tied")
 IDS = ("id", "apiid")
 
 # Pairs of headings that the marks do not explain.
+RECORD_PAIRS = (("won", "lost"), ("wins", "losses"), ("w", "l"))  # against one opponent
 TEAM_PAIRS = (("ht", "at"),)
 SCORE_PAIRS = (
     ("fthg", "ftag"),

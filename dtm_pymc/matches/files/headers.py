@@ -14,6 +14,7 @@ type IsHeader = Callable[[Sequence[str]], bool]
 
 TITLE_ROWS = 50
 UNNAMED = "Unnamed: "
+_BETWEEN = re.compile(r" (vs?\.?|@|-|\d+ ?[-:\u2013] ?\d+) ")  # two sides in one cell
 
 
 class Header(NamedTuple):
@@ -40,6 +41,10 @@ def lacks_headings(rows: Sequence[Sequence[str]]) -> bool:
     """Is the first of these rows one more match, with numbers or with names that come again?"""
     first, below = rows[0], {cell for row in rows[1:] for cell in row[1:]}
     numbers = [cell for cell in first if re.fullmatch(r"[\d\W]*\d[\d\W]*", cell)]
+    for parts in filter(lambda parts: len(parts) == 3, map(_BETWEEN.split, first)):
+        others = {part for row in rows[1:] for cell in row for part in _BETWEEN.split(cell)}
+        if parts[1][0].isdigit() or others & {*parts[::2]}:
+            return True
     if first[1:] == [str(n) for n in range(1, len(first))]:  # a cross-table's numbered columns
         return False
     return 2 * len(numbers) >= len(first) or any(cell in below for cell in first if cell)
