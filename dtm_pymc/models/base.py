@@ -305,10 +305,7 @@ class Fit(Displayed):
                 "the season, which is remaining_fixtures(fit.matches)."
             )
         if not newcomers and set(found.teams) - set(self.matches.teams):
-            if words := foreign(self.matches, found)[1]:
-                raise InputError(
-                    f"There are {words}. fit.known_fixtures(fixtures) keeps the others, and "
-                    "newcomers=True forecasts them all."
-                )
-            check_teams(self.matches, found.teams, NEWCOMERS)
+            words = foreign(self.matches, found)[1]
+            aside = f" There may be {words}; fit.known_fixtures(fixtures) keeps the others."
+            check_teams(self.matches, found.teams, NEWCOMERS + aside * bool(words))
         return found

@@ -32,4 +32,5 @@ def foreign(history: Matches, fixtures: Matches) -> tuple[np.ndarray, str]:
     leagues = ", ".join(names[mask].dropna().unique())
     first = " v ".join(frame.loc[mask, ["home", "away"]].iloc[0])
     which = f"in {leagues}" if leagues else f"such as {first}"
-    return mask, f"{mask.sum():,} fixtures of leagues that the fit does not know, {which}"
+    count = f"{mask.sum():,} fixture{'s' * int(mask.sum() > 1)}"
+    return mask, f"{count} of leagues that the fit does not know, {which}"

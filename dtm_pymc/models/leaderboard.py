@@ -12,6 +12,7 @@ from dtm_pymc.arguments import require_count, require_flag
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.matches import Matches
+from dtm_pymc.matches.cells import distinct, text
 from dtm_pymc.models.schedule import active_teams, check_teams
 from dtm_pymc.models.worlds import fixtures_at
 
@@ -44,7 +45,7 @@ def leaderboard(
     at, average, context, teams
         As in `ranking`.
     min_matches
-        Leave out those with fewer results.
+        Leave out those with fewer results. With a ``context``, only the results in it count.
     max_idle
         Rank all who have played within this many days (or rounds), whatever the season.
     elo
@@ -71,7 +72,12 @@ def leaderboard(
     matches = fit.matches
     now = _now(matches) if at is None else matches.time_of(at)
     record = records(matches, now)
-    eligible = record["matches"] >= min_matches
+    played = record["matches"]
+    if context is not None and (name := context_column(fit)):
+        codes, labels = distinct(matches.frame[name])
+        within = matches.select(np.array(labels)[codes] == text(context))
+        played = records(within, now)["matches"].reindex(record.index, fill_value=0)
+    eligible = played >= min_matches
     if max_idle is not None:
         eligible &= _idle(matches, now - record["last"], max_idle)
     asked = {
@@ -95,12 +101,20 @@ def leaderboard(
         raise InputError("No team has played that often and that recently.")
     table["rank"] = table.pop("rank").rank(method="min").astype(int)
     table[["rank_lower", "rank_upper"]] = _rank_intervals(table, level)
-    table["matches"] = record["matches"]
+    table["matches"] = played
     if matches.clock != "none":
         last = record["last"].dropna()
         table["last_played"] = pd.Series(matches.labels(last), last.index)
     table.attrs["left_out"] = _others(record, table.index)
     return table
+
+
+def context_column(fit: "Fit") -> str | None:
+    """The column whose values are the fit's contexts, if it has any."""
+    frame, contexts = fit.matches.counted.frame, set(map(text, fit.contexts))
+    named = [getattr(fit.model, "context", None), *frame] if contexts else []
+    held = ((name, {*distinct(frame[name])[1]} - {""}) for name in named if name in frame)
+    return next((name for name, labels in held if labels and labels <= contexts), None)
 
 
 def records(matches: Matches, now: float) -> pd.DataFrame:
@@ -170,7 +184,8 @@ def _elo_points(fit: "Fit", record: pd.DataFrame) -> float:
     neutral ground, and the log odds of their expected scores are regressed on their gaps.
     """
     last = fit.matches.counted.frame.iloc[-1]
-    context = next((v for v in last if isinstance(v, str) and v in fit.contexts), None)
+    name = context_column(fit)
+    context = text(last[name]) if name and pd.notna(last[name]) else None
     ability = (fit.ranking(context=context) if context else fit.ranking())["ability"]
     regulars = record["matches"][ability.index].nlargest(GAUGED).index
     home, away = np.array(list(permutations(regulars, 2)), dtype=object).T

@@ -191,3 +191,44 @@ def test_a_name_outside_the_outputs_encoding_is_printed(tmp_path, as_json):
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
     out = subprocess.run(words, env=environment, capture_output=True, text=True, check=True).stdout
     assert "Łódź" in str(json.loads(out)) if as_json else "\\u0141" in out
+
+
+@pytest.fixture
+def courts(tmp_path):
+    """Al wins on clay and Bo on grass, by 27 to 3."""
+    rows = [("Al", "Bo", "Clay"), ("Bo", "Al", "Grass")]
+    rows = 27 * rows + 3 * [(b, a, surface) for a, b, surface in rows] + [("Cy", "Al", "Grass")]
+    pd.DataFrame(rows, columns=["winner", "loser", "surface"]).to_csv(tmp_path / "c.csv")
+    return "c.csv", "--option", "context=surface", "--json"
+
+
+def test_a_condition_reaches_forecasts_and_tournaments(run, courts):
+    def answer(*words):
+        return json.loads(run(*words, *courts)[1])
+
+    match, cup = ("forecast", "--match", "Al v Bo"), ("tournament", "--bracket", "Al,Bo")
+    assert "No surface is assumed" in answer(*match)["notes"][-1]
+    for surface, favourite in ("Clay", "Al"), ("Grass", "Bo"):
+        given = "--condition", f"surface={surface}"
+        chance = answer(*match, *given)["forecasts"][0]["p_home" if favourite == "Al" else "p_away"]
+        best = answer(*cup, *given)["chances"][0]
+        assert chance > 0.8
+        assert (best["team"], best["p_win"]) == (favourite, pytest.approx(chance, abs=0.03))
+    assert "'surface'" in run(*match, "--condition", "court=Clay", *courts)[2]
+
+
+def test_a_leaderboard_counts_the_matches_of_its_context(run, courts):
+    board = json.loads(run("fit", "--context", "Clay", *courts)[1])["ranking"]
+    assert {row["team"]: row["matches"] for row in board} == {"Al": 30, "Bo": 30, "Cy": 0}
+
+
+def test_a_typed_match_is_never_left_out(run):
+    matches = "--match", "Schalke 04 v Hannover 96", "--match", "Schalke v Hannover"
+    status, _, error = run("forecast", SEASON, "-m", "elo", *matches)
+    assert status == 2
+    assert "nearest names" in error
+
+
+def test_lines_are_printed_as_bookmakers_write_them(run):
+    bets = "--match", "Schalke 04 v Hannover 96", "--total", "2.5", "--handicap", "-0.75"
+    assert {"2.5", "-0.75"} <= set(run("forecast", SEASON, "-m", "football", *bets)[1].split())

@@ -9,8 +9,10 @@ from typing import Any
 import pandas as pd
 
 import dtm_pymc as dtm
+from dtm_pymc.arguments import require_one_of
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import Matches, read_matches
+from dtm_pymc.matches.record import CORE
 from dtm_pymc.presentation.cli import tables
 from dtm_pymc.presentation.cli.advice import on_scores
 from dtm_pymc.presentation.cli.options import pairs, typed
@@ -121,6 +123,14 @@ class Job:
         history = history if dayfirst is None else replace(history, dayfirst=dayfirst)
         return None if source is None else history.align(source)
 
+    def conditions(self) -> dict[str, Any]:
+        """The column values that --condition gives to every match."""
+        given = pairs(self.given("condition"), "--condition")
+        known = [name for name in self.matches.frame if name not in CORE or name == "neutral"]
+        for name in given:
+            require_one_of("The column of --condition", name, known)
+        return {k: v if isinstance(typed(v), list) else typed(v) for k, v in given.items()}
+
     def dated(self, table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
         """A table with a row for each match, behind their dates and rounds where known."""
         return matches.frame[["date", "round"]].dropna(axis=1, how="all").join(table)
@@ -150,6 +160,7 @@ class Job:
             print(tables.as_json(shown, self.record))
             return
         for name, table in shown.items():
-            tables.show(name, table)
+            if len(table) or name != "estimates":  # some models have no parameters
+                tables.show(name, table)
         if self.output is not None:
             tables.show_text(f"Wrote {self.output}.", wrap=False)

@@ -46,6 +46,10 @@ Fixtures = Annotated[Path | None, Option(help="A file of the matches to come.")]
 Competition = Annotated[
     str | None, Option(help="Where there are several: its name, or one of its teams.")
 ]
+Conditions = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="What holds for every match, such as surface=Clay."),
+]
 Draws = Annotated[int, Option(min=1, max=1_000_000, help="How many times to simulate it.")]
 
 Newcomers = Annotated[bool, Option("--newcomers", help="Allow fixtures of unknown teams.")]

@@ -17,7 +17,8 @@ from rich.text import Text
 from dtm_pymc.writing import write_file
 
 MAX_SHOWN = 60  # rows on a screen; files and JSON have them all
-FINE = ("estimates", "scores", "differences", "pairs", "confidence_set", "decomposition")
+FINE = re.compile("estimates|scores|.*differences|pairs|confidence_set|decomposition")
+IN_UNITS = ("round", "points", "lower", "upper", "played", "home_score", "away_score")
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -45,14 +46,15 @@ def _cells(column: pd.Series, digits: int) -> list[str]:
         return [
             "" if pd.isna(x) else f"{x:.3f}" if isinstance(x, float) else str(x) for x in column
         ]
-    in_units = column.name in ("round", "points", "played", "home_score", "away_score")
-    whole = in_units and (column.dropna() % 1 == 0).all()
+    if column.name == "line":
+        return ["" if np.isnan(x) else f"{x:zg}" for x in column]
+    whole = digits < 4 and column.name in IN_UNITS and (column.dropna() % 1 == 0).all()
     return ["" if np.isnan(x) else f"{x:z.{0 if whole else digits}f}" for x in column]
 
 
 def show(name: str, table: pd.DataFrame) -> None:
     """Print a table for a person."""
-    digits = 4 if name.endswith(FINE) else 3
+    digits = 4 if FINE.fullmatch(name) else 3
     if name == "positions":
         name, digits, table = "chance of each position, %", 0, 100 * table.where(table >= 0.005)
     flat, title = _flat(table).head(MAX_SHOWN), name.replace("rps_", "RPS ").replace("_", " ")

@@ -1,10 +1,12 @@
 """``dtm forecast``."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import dtm_pymc as dtm
+from dtm_pymc.arguments import require_flag
 from dtm_pymc.errors import InputError
 from dtm_pymc.presentation.cli import options as o
 from dtm_pymc.presentation.cli.start import start_job
@@ -20,6 +22,7 @@ def forecast(
         list[str] | None, Option(metavar='"HOME v AWAY"', help="A match to forecast.")
     ] = None,
     competition: o.Competition = None, newcomers: o.Newcomers = False,
+    condition: o.Conditions = None,
     total: Annotated[
         list[float] | None, Option(metavar="LINE", help="Over or under, such as 2.5. Repeat it.")
     ] = None,
@@ -34,12 +37,15 @@ def forecast(
 ) -> None:  # fmt: skip
     """Forecast the rest of the season, or --fixtures, or each --match."""
     job = start_job(locals(), ".csv", ".xlsx", ".json")
+    from dtm_pymc.models.leaderboard import context_column
     from dtm_pymc.models.markets import checked_lines
     from dtm_pymc.presentation.cli import bets
 
     totals = checked_lines("--total", total or None)
     handicaps = checked_lines("--handicap", handicap or None)
-    wanted, fit = _wanted(job, competition), job.fit()
+    wanted, fit = _under(_wanted(job, competition), job), job.fit()
+    if (name := context_column(fit)) and name not in wanted.frame:
+        job.say(f"No {name} is assumed. Give one with --condition {name}={fit.contexts[0]}.")
     forecasts, more = job.dated(fit.forecast(wanted, newcomers=newcomers), wanted), {}
     if fit.gives_scores:
         more["likeliest_scores"] = bets.likeliest(fit.forecast_scores(wanted, newcomers=newcomers))
@@ -51,6 +57,14 @@ def forecast(
     job.finish({"forecasts": forecasts, **more}, unprinted=whole)
 
 
+def _under(fixtures: "Matches", job: "Job") -> "Matches":
+    """The fixtures with the values of --condition."""
+    conditions = job.conditions()
+    if "neutral" in conditions:
+        require_flag("neutral", conditions["neutral"])
+    return replace(fixtures, frame=fixtures.frame.assign(**conditions))
+
+
 def _wanted(job: "Job", competition: str | None) -> "Matches":
     """The fixtures named, or else the unplayed rows, or else those that the season implies."""
     from dtm_pymc.models.known import foreign
@@ -59,7 +73,8 @@ def _wanted(job: "Job", competition: str | None) -> "Matches":
     if (named := job.fixtures()) is not None:
         strange, words = foreign(job.matches, named)
         # Asking for newcomers keeps unknown pairs, unless they are of another named league.
-        if words and ("competition" in named.frame or not job.given("newcomers")):
+        leave_out = "competition" in named.frame or not job.given("newcomers")
+        if words and leave_out and not job.given("match"):
             job.say(f"Left out {words}.")
             named = named.select(~strange)
         return named.select(rows_of(named, competition))

@@ -36,15 +36,19 @@ def season(
 ) -> None:  # fmt: skip
     """Simulate the rest of the season: expected points, and the chance of each position."""
     job = start_job(locals())
+    from dtm_pymc.studies.remaining import whole_season
+
     rules = job.points(points, tie_break)
     deductions = {team: o.typed(n) for team, n in o.pairs(deduct, "--deduct").items()}
     zones, results = (
         {name: o.typed(value) for name, value in o.pairs(texts, flag).items()}
         for texts, flag in ((zone, "--zone"), (given, "--given"))
     )
+    if (listed := job.fixtures()) is None:
+        whole_season(job.matches, competition)  # Asking which league should not wait for the fit.
     result = dtm.simulate_season(
         job.fit(),
-        job.fixtures(),
+        listed,
         competition=competition,
         points=rules,
         zones=zones or None,

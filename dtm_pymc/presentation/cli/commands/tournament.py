@@ -26,7 +26,7 @@ def tournament(
         list[str] | None,
         Option(metavar='"WINNER v LOSER"', help="Who went through, as after penalties."),
     ] = None,
-    newcomers: o.Newcomers = False, draws: o.Draws = 10_000,
+    condition: o.Conditions = None, newcomers: o.Newcomers = False, draws: o.Draws = 10_000,
     model: o.ModelName = None, option: o.ModelOptions = None, bayes: o.Bayes = False,
     method: o.Method = None, seed: o.Seed = 0, time: o.Time = None, column: o.Columns = None,
     dayfirst: o.DayFirst = None, encoding: o.Encoding = None, sheet: o.Sheet = None,
@@ -42,6 +42,7 @@ def tournament(
     rules |= {"bracket": bracket.split(",")} if bracket else {}
     plan = Format.of(format, rules)  # A mistake in it should not wait for the fit.
     rules["winners"] = [*plan.winners, *map(sides_in, winner or ())]
+    rules["conditions"] = plan.conditions | job.conditions()
     result = dtm.simulate_tournament(
         job.fit(), format, newcomers=newcomers, draws=draws, seed=seed, **rules
     )
