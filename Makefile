@@ -6,7 +6,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 SEASON := data/bundesliga-2005.csv --time round
 
-.PHONY: demo quick test lowest lint benchmark
+.PHONY: demo quick test lowest lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/dtm fit $(SEASON)
@@ -32,6 +32,11 @@ lint: .venv/installed-test
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Any warning, such as a broken link or a malformed docstring, fails the build.
+docs: .venv/installed-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env -c docs . build/site
+	@echo "Open build/site/docs/index.html"
 
 benchmark: .venv/installed-benchmark
 	$(BIN)/python benchmarks/run.py $(ONLY)

@@ -7,7 +7,9 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.matches.history import Matches
 from dtm_pymc.matches.read import read_matches
 
-EXAMPLES = ("bundesliga", "bundesliga-1996", "bundesliga-2005", "icehockey")
+_REAL = "bundesliga", "bundesliga-1996", "bundesliga-2005", "icehockey"
+_SIMULATED = "arena", "basketball", "divisions", "doubles", "football", "tennis"
+EXAMPLES = (*_REAL, *(f"simulated-{name}" for name in _SIMULATED))
 
 # A wheel carries the folder inside the package; a checkout has it beside the package.
 _PACKAGE = Path(__file__).parents[1]
@@ -20,8 +22,9 @@ def example(name: str, **options: Any) -> Matches:
     Parameters
     ----------
     name
-        ``"bundesliga-2005"`` or ``"bundesliga-1996"`` (one season each), ``"bundesliga"`` (1963 to
-        2008) or ``"icehockey"``.
+        Real results: ``"bundesliga-2005"`` or ``"bundesliga-1996"`` (one season each),
+        ``"bundesliga"`` (1963 to 2008) or ``"icehockey"``. Invented ones: ``"simulated-"`` followed
+        by ``arena``, ``basketball``, ``divisions``, ``doubles``, ``football`` or ``tennis``.
     **options
         Passed to `read_matches`.
 

@@ -31,6 +31,12 @@ def test_examples():
         "bundesliga-1996": (306, 18, ()),
         "bundesliga-2005": (306, 18, ()),
         "icehockey": (1083, 58, ()),
+        "simulated-arena": (1200, 8, ()),
+        "simulated-basketball": (528, 12, ()),
+        "simulated-divisions": (760, 20, ()),
+        "simulated-doubles": (200, 16, ()),
+        "simulated-football": (396, 12, ()),
+        "simulated-tennis": (720, 40, ()),
     }
     with pytest.raises(dtm.InputError, match="choose from bundesliga"):
         dtm.example("serie-a")
