@@ -4,11 +4,15 @@ import re
 import shlex
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import dtm_pymc as dtm
+from dtm_pymc.models.names import MODELS
+from dtm_pymc.presentation.cli.commands import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -25,18 +29,37 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     exec(compile("\n".join(blocks(page, "python")), page, "exec"), {"__name__": "example"})
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/cli.md"])
+def commands(page):
+    """The calls of `dtm` that need only the example data, or what an earlier one wrote."""
+    lines = "".join(blocks(page, "sh")).splitlines()
+    calls = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("dtm ")]
+    return calls if any("data/" in call[1] for call in calls) else []
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda p: p.name)
 @pytest.mark.slow
-def test_commands_on_the_example_data_run(name, tmp_path):
+def test_commands_on_the_example_data_run(page, tmp_path, monkeypatch):
     (tmp_path / "data").symlink_to(ROOT / "data")
-    lines = "".join(blocks(ROOT / name, "sh")).splitlines()
-    commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("dtm ")]
-    assert commands
-    for words in commands:
-        done = subprocess.run(
-            [sys.executable, "-m", "dtm_pymc", *words], cwd=tmp_path, capture_output=True
-        )
-        assert done.returncode == 0, done.stderr
+    monkeypatch.chdir(tmp_path)
+    for words in commands(page):
+        done = CliRunner().invoke(app, words)
+        assert done.exit_code == 0, (words, done.output, done.exception)
+
+
+def test_the_tutorial_prints_the_numbers_that_it_shows():
+    fit = dtm.Thurstone().fit(dtm.example("bundesliga-2005").until("2006-03-01"))
+    shown = " ".join("".join(blocks(ROOT / "docs/tutorial.md", "text")).split())
+    for table in fit.summary(), fit.ranking().head(4), fit.forecast().head(2):
+        rows = table.to_string(header=False, index_names=False, float_format="%.3f", na_rep="")
+        for row in rows.splitlines():
+            assert " ".join(row.split()) in shown
+
+
+@pytest.mark.slow
+def test_the_simulated_examples_come_from_their_script(tmp_path):
+    subprocess.run([sys.executable, ROOT / "data/simulate.py", tmp_path], check=True)
+    for kept in ROOT.glob("data/simulated-*.csv"):
+        assert (tmp_path / kept.name).read_text() == kept.read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
@@ -55,3 +78,9 @@ def test_every_public_name_is_listed_and_documented():
     for name in dtm.__all__:
         assert f"`{name}`" in listed
         assert getattr(dtm, name).__doc__
+
+
+def test_every_named_model_and_option_is_explained():
+    text = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("models", "mrf"))
+    for name in *MODELS, *(option.name for option in fields(dtm.Thurstone)):
+        assert re.search(f"`{name}[`=]", text), name
