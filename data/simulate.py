@@ -30,7 +30,9 @@ def rounds(teams):
     n, first = len(teams) - 1, []
     for turn in range(n):
         pairs = [(turn, n), *(((turn + k) % n, (turn - k) % n) for k in range(1, (n + 1) // 2))]
-        first.append([(teams[a], teams[b])[:: (-1) ** (turn + k)] for k, (a, b) in enumerate(pairs)])
+        first.append(
+            [(teams[a], teams[b])[:: (-1) ** (turn + k)] for k, (a, b) in enumerate(pairs)]
+        )
     return first + [[pair[::-1] for pair in pairs] for pairs in first]
 
 

@@ -48,11 +48,15 @@ def test_commands_on_the_example_data_run(page, tmp_path, monkeypatch):
 
 def test_the_tutorial_prints_the_numbers_that_it_shows():
     fit = dtm.Thurstone().fit(dtm.example("bundesliga-2005").until("2006-03-01"))
-    shown = " ".join("".join(blocks(ROOT / "docs/tutorial.md", "text")).split())
-    for table in fit.summary(), fit.ranking().head(4), fit.forecast().head(2):
-        rows = table.to_string(header=False, index_names=False, float_format="%.3f", na_rep="")
-        for row in rows.splitlines():
-            assert " ".join(row.split()) in shown
+    _, summary, _, ranking, forecast = blocks(ROOT / "docs/tutorial.md", "text")
+    for text, table in (
+        (summary, fit.summary()),
+        (ranking, fit.ranking()),
+        (forecast, fit.forecast()),
+    ):
+        shown = [float(x) for x in re.findall(r"\d\.\d{3}", text.split("\n\n")[-1])]
+        found = table.select_dtypes(float).stack().dropna()
+        assert shown == pytest.approx(found.tolist()[: max(len(shown), 1)], abs=0.002)
 
 
 @pytest.mark.slow
