@@ -1,6 +1,7 @@
 """An order of results that does not depend on the order in which they were given."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,24 +16,24 @@ def canonical_order(frame: pd.DataFrame, pairing: Integers) -> Integers:
     """The positions of the results, by time and ``pairing``. All the other columns break ties."""
     rows = np.flatnonzero(frame["outcome"].notna().to_numpy())
     others = [*_FIRST, *sorted(set(frame.columns) - {*_FIRST, "home", "away", "time"})]
-    columns = [frame["time"], pd.Series(pairing), *(frame[name] for name in others)]
+    columns = chain([frame["time"], pd.Series(pairing)], (frame[name] for name in others))
     return _sorted(rows, columns, len(frame))
 
 
 def _sorted(rows: Integers, columns: Iterable[pd.Series], size: int) -> Integers:
     """Pack the columns' ranks into one integer above the row's number, and sort those.
 
-    Only when the integer is full is it sorted and ranked afresh, and the work ends if nothing ties.
+    After two columns, and when it is full, it is ranked afresh; the work ends if nothing ties.
     """
     bits = size.bit_length()
     key, span = np.zeros(len(rows), dtype=np.int64), 1
-    for column in columns:
+    for i, column in enumerate(columns):
         ranks, count = _ranks(column)
         if count == 1:
             continue
         ranks = ranks if len(rows) == size else ranks[rows]
         key, span = key * count + ranks, span * count
-        if span >> (62 - bits):
+        if i == 1 or span >> (62 - bits):
             distinct, key = np.unique(key, return_inverse=True)
             if (span := len(distinct)) == len(rows):
                 break

@@ -84,7 +84,7 @@ def facts_of(options: Options, table: Table, draws: bool = False) -> Facts:
         draws=bool(facts.draws or options.draws),
         divisions=facts.divisions if levelled else [],
         eras=_eras(table, bool(options.eras)) if by_era else [int(table.season.min())],
-        arrivals=options.newcomers and _has_arrivals(table),
+        arrivals=options.newcomers and (learned or _has_arrivals(table)),
         roots=options.outcome == "goals",
         ties=TIES if learned else facts.ties,
         learned=dict(LEARNED) if learned else {},

@@ -33,6 +33,8 @@ class Variant(Declaration):
         self.options, self.unit = options, facts.units.get("outcome", 1.0)
         self.outcome = "result" if "games" in facts.absent else options.outcome
         self._parameters: list[Parameter] = []
+        # What changes from season to season can be known from several, or from learned priors.
+        self._spans_seasons = facts.seasons > 1 or bool(facts.learned)
 
         home = self.parameter("home", "real", 0.3, self.unit) if facts.venues else 0.0
         draw, widths = self._cut_points()
@@ -95,7 +97,7 @@ class Variant(Declaration):
         return self.parameter(name, "correlation", start, span, absent=absent) if span else 1.0
 
     def _break(self, name: str, start: float) -> Any:
-        wanted = self.options.season_break and self.facts.seasons > 1
+        wanted = self.options.season_break and self._spans_seasons
         return self.parameter(f"{name}_break", "correlation", start) if wanted else 1.0
 
     def _cut_points(self) -> tuple[Any, list[Any]]:
@@ -207,7 +209,7 @@ class Variant(Declaration):
             absent = "a difference between the teams' home advantages"
             sigma = self.parameter("sigma_home", "sd", 0.3, self.unit / 2, absent=absent)
             edge = edge + self.process("team_home", sigma=sigma).home
-        usual = facts.seasons > 1 and options.abilities != "static"
+        usual = self._spans_seasons and options.abilities != "static"
         drifts = facts.venues and (usual if options.home_drift is None else options.home_drift)
         if drifts:
             absent = "a change in the home advantage"
@@ -235,7 +237,7 @@ class Variant(Declaration):
             "pace", sigma=sigma, gamma=gamma, across_break=across, newcomer=newcomer
         )
         tempo = pace.home + pace.away
-        if self.facts.seasons > 1 or self.facts.divisions:
+        if self._spans_seasons or self.facts.divisions:
             absent = "a change in the league's scoring"
             sigma = self.parameter("sigma_scoring", "sd", 0.2, unit / 2, absent=absent)
             gamma = self._decay("gamma_scoring", 0.3)

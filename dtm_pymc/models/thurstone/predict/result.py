@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -45,9 +46,12 @@ class ThurstoneResult(Fit):
     ) -> None:
         self.model, self.matches, self._remarks = model, history.matches, tuple(remarks)
         self._history, self._engine, self._space = history, engine, history.space
-        self.notes = (*remarks, *history.notes(), *filter(None, [engine.note]))
         self.contexts = history.declaration.contexts
         self.gives_scores = isinstance(history.declaration.result.outcome, Goals)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        return *self._remarks, *self._history.notes(), *filter(None, [self._engine.note])
 
     @abstractmethod
     def _parameter_draws(self, count: int) -> Floats:
