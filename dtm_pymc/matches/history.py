@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from dtm_pymc.errors import InputError
 from dtm_pymc.matches import merge
 from dtm_pymc.matches.calendar.dates import read_dates
-from dtm_pymc.matches.cells import key, positions, spread, text
+from dtm_pymc.matches.cells import key, positions, text
 from dtm_pymc.matches.competitions import calendars
 from dtm_pymc.matches.limits import MAX_MATCHES
 from dtm_pymc.matches.lineups import Members, members_of, split
@@ -109,13 +109,8 @@ class Matches(Record):
         sides = sorted({name for _, names in self._sides.values() for name in names})
         home, away = (positions(names, sides)[codes] for codes, names in self._sides.values())
         order = canonical_order(self.frame, home * len(sides) + away)
-        # Spelling the sides out from their few names is much quicker than moving the text.
         moved = {side: (codes[order], names) for side, (codes, names) in self._sides.items()}
-        frame = self.frame.drop(columns=list(moved)).take(order).reset_index(drop=True)
-        for side, (codes, names) in moved.items():
-            column = pd.Series(spread(names, codes), dtype=self.frame[side].dtype)
-            frame.insert(list(self.frame).index(side), side, column)
-        counted = replace(self, frame=frame)
+        counted = self.select(order)
         vars(counted)["counted"] = counted
         if len(order) == len(self):
             vars(counted)["_sides"] = moved

@@ -38,11 +38,11 @@ def season_at(matches: Matches, times: np.ndarray | float) -> np.ndarray:
 
 
 def _calendars(matches: Matches) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The competition in which each team last played, and the rows of each competition."""
+    """The calendar by which each team last played, and the rows of each calendar."""
     frame, last = matches.frame, np.zeros(len(matches.teams), dtype=np.int64)
-    if "competition" not in frame or frame["competition"].nunique() < 2:
+    codes, names = pd.factorize(matches.calendars if np.ptp(frame["season"]) else last)
+    if len(names) < 2:
         return last, [np.arange(len(frame))]
-    codes, names = pd.factorize(frame["competition"], use_na_sentinel=False)
     row, team, _ = map(np.concatenate, zip(*map(matches.members, ("home", "away")), strict=True))
     order = np.argsort(frame["time"].to_numpy()[row], kind="stable")
     last[team[order]] = codes[row[order]]

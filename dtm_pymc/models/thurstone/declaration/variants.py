@@ -97,8 +97,10 @@ class Variant(Declaration):
         return self.parameter(name, "correlation", start, span, absent=absent) if span else 1.0
 
     def _break(self, name: str, start: float) -> Any:
-        wanted = self.options.season_break and self._spans_seasons
-        return self.parameter(f"{name}_break", "correlation", start) if wanted else 1.0
+        if not (self.options.season_break and (self._spans_seasons or self.outcome == "points")):
+            return 1.0
+        belief = None if self._spans_seasons else (np.log(start), 0.5)  # one season cannot say
+        return self.parameter(f"{name}_break", "correlation", start, belief=belief)
 
     def _cut_points(self) -> tuple[Any, list[Any]]:
         """The draw margin in each match's era, and the width of each class but the last."""
@@ -140,7 +142,7 @@ class Variant(Declaration):
             gamma = (
                 self._decay(f"gamma{suffix}", start, 16**scale, "drift" * first) if moves else 1.0
             )
-            across, newcomer = self._break(f"gamma{suffix}", 0.2 * 3**scale), None
+            across, newcomer = self._break(f"gamma{suffix}", 0.4 * 1.5**scale), None
             if facts.arrivals:
                 newcomer = (0.0, sigma) if scale else (
                     self.parameter("newcomer", "real", -0.3, self.unit),

@@ -26,7 +26,8 @@ def quasi_variances(covariance: Floats) -> Floats:
         q += step / max(1.0, -2 * change.min())
         if np.abs(change).max() < 1e-8:
             break
-    return np.maximum(q, 0)
+    # The best fit can be negative, which no standard error can show.
+    return np.where(q > 0, q, np.where(pairs, target, np.inf).min(axis=1) / 10)
 
 
 def worst_errors(covariance: Floats) -> dict[str, tuple[float, float]]:
