@@ -1,5 +1,10 @@
 """The manual as a site, which `make docs` builds. Its root is the repository's, as on disk."""
 
+import logging
+
+# The theme turns on logging, and PyTensor then chatters as it loads.
+logging.getLogger("pytensor.configparser").setLevel(logging.WARNING)
+
 project = "dtm-pymc"
 root_doc = "docs/index"
 include_patterns = ["README.md", "CHANGELOG.md", "data/README.md", "docs/*.md", "docs/*.rst"]
