@@ -17,7 +17,7 @@ default_role = "py:obj"
 autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_typehints = "none"
 napoleon_google_docstring = False
-napoleon_use_ivar = True
+napoleon_use_ivar, napoleon_use_param = True, False
 
 html_theme = "furo"
 html_title = project
