@@ -174,6 +174,17 @@ def test_closing_odds_keep_their_own_names():
         ("White,Result,Black\nAl,1-0,Bo\nBo,1/2,Cy", "Al 1-0 Bo; Bo 0.5-0.5 Cy"),
         ("Winners,Losers\nAl,Bo", "Al > Bo *"),
         (
+            "Home,Away,Result\nAl,Bo,Bo won 3-1\nBo,Cy,2-0 to Cy\nAl,Cy,Al 1-0\nCy,Al,Away win 2-1",
+            "Al 1-3 Bo; Bo 0-2 Cy; Al 1-0 Cy; Cy 1-2 Al",
+        ),
+        ("Home,Away,Result\nAl,Bo,Lost 3-1\nAl,Cy,won 2-0", "Al 1-3 Bo; Al 2-0 Cy"),
+        ("Home,Away,Result\nAl,Bo,2-1 (Bo won on aggregate)", "Al 2-1 Bo"),
+        ("Home,Score,,Score,Away\nAl,1,-,0,Bo\nBo,1,-,1,Cy", "Al 1-0 Bo; Bo 1-1 Cy"),
+        ("Team,Opponent,GF,GA\nAl,Bo (H),1,0\nAl,Bo (a),0,2", "Al 1-0 Bo; Bo 2-0 Al"),
+        ("Home,Away,Score\nAl,Bo,6/4 7/6(5)\nBo,Cy,4/6 6/3 2/6", "Al 2-0 Bo; Bo 1-2 Cy"),
+        ("Home,Away,Score\n(3) Al,#9 Bo,1-0\nBo,Al [2],2-0", "Al 1-0 Bo; Bo 2-0 Al"),
+        ("Home,Away,Score\nAl [1],Al [2],1-0", "Al [1] 1-0 Al [2]"),
+        (
             "Winner/tie,,Loser/tie,Pts,Pts\nAl,@,Bo,21,20\nCy,@,Al,,",
             "Bo 20-21 Al; Al v Cy",
         ),

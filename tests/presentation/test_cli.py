@@ -232,3 +232,21 @@ def test_a_typed_match_is_never_left_out(run):
 def test_lines_are_printed_as_bookmakers_write_them(run):
     bets = "--match", "Schalke 04 v Hannover 96", "--total", "2.5", "--handicap", "-0.75"
     assert {"2.5", "-0.75"} <= set(run("forecast", SEASON, "-m", "football", *bets)[1].split())
+
+
+def test_files_beside_a_saved_fit_are_read_as_its_history_or_as_told(run):
+    Path("old.csv").write_text("Date,Us,Them,Score\n20/01/2024,Al,Bo,1-0\n27/01/2024,Bo,Al,1-1")
+    Path("new.csv").write_text("Date,Us,Them,Score\n03/02/2024,Al,Bo,2-0")
+    Path("next.csv").write_text("Here,There\nAlbert,Bo")
+    run("fit", "old.csv", "-m", "elo", "--column", "home=Us", "--column", "away=Them", "-o", "f.nc")
+    assert "3 matches, 2 teams, 2024-01-20 to 2024-02-03" in run("fit", "f.nc", "new.csv")[1]
+    told = "--column", "home=Here", "--column", "away=There", "--alias", "Albert=Al", "--json"
+    answer = json.loads(run("forecast", "f.nc", "--fixtures", "next.csv", *told)[1])
+    assert answer["forecasts"][0]["home"] == "Al"
+
+
+def test_a_ranking_of_several_competitions_names_each_teams(run):
+    Path("two.csv").write_text("Div,Home,Away,Score\nA,Al,Bo,1-0\nB,Cy,Di,1-1")
+    board = json.loads(run("fit", "two.csv", "-m", "elo", "--json")[1])["ranking"]
+    leagues = {row["team"]: row["competition"] for row in board}
+    assert leagues == {"Al": "A", "Bo": "A", "Cy": "B", "Di": "B"}

@@ -1,5 +1,7 @@
 """Which rows have two sides, and their names. Spacers, totals and repeated headers have none."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ _KINDS = {"": _BLANK} | dict.fromkeys(["tbd", "tba", "tbc"], _TO_COME)
 _KINDS |= dict.fromkeys(["to be announced", "bye", "-", "?", "n.n.", "n.n", "n. n.", "nn"], _NOBODY)
 _KINDS |= dict.fromkeys(["total", "totals", "total:", "grand total", "subtotal", "sum"], _TOTAL)
 _KINDS |= dict.fromkeys(["totale", "summe", "gesamt", "average", "mean"], _TOTAL)
+_SEEDING = re.compile(r"^(\(\d\d?\)|\[\d\d?\]|#\d\d?|No\. \d\d?) (?=\D)| \[\d\d?\]$")
 
 
 def with_two_teams(
@@ -42,7 +45,18 @@ def with_two_teams(
         kind_of = _settled(table, layout, names, teams, kind_of, options)
         keep = _matches(table, layout, kind_of[teams], log)
         table, teams = table[keep], teams[:, keep]
-    return table, _as_lineups(names, teams, options, log), teams
+    return table, _as_lineups(_unseeded(names, teams, options, log), teams, options, log), teams
+
+
+def _unseeded(names: list[str], teams: NDArray[np.intp], options: Options, log: Log) -> list[str]:
+    """The names without a rank, as in "(3) Duke", unless it is all that tells two sides apart."""
+    known = set(options.teams)
+    bare = [name if name in known else _SEEDING.sub("", name) for name in names]
+    changed = [name for name, new in zip(names, bare, strict=True) if name != new]
+    if not changed or np.equal(*np.array(bare, dtype=object)[teams]).any():
+        return names
+    log.note(f"A rank or seeding is no part of a name, as in {changed[0]!r}.")
+    return bare
 
 
 def _has_result(table: pd.DataFrame, layout: Layout) -> NDArray[np.bool_]:

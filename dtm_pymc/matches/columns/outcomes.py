@@ -13,7 +13,7 @@ from dtm_pymc.matches.cells import distinct, is_missing, key
 from dtm_pymc.matches.columns import vocabulary as usual
 from dtm_pymc.matches.columns.headings import marked
 from dtm_pymc.matches.columns.layout import Layout
-from dtm_pymc.matches.columns.scores import NORMAL, state_of
+from dtm_pymc.matches.columns.scores import NORMAL, PAIR, state_of
 from dtm_pymc.matches.columns.values import name_codes, sampled
 
 type Floats = NDArray[np.float64]
@@ -23,6 +23,7 @@ _HOW = re.compile(
     r"(?i)(?<=\S) ?\(.*\)$|(?<=^[BW])\+.*|(?<=^[WLD])/[WLD]$"
     r"|(?<=\S) (?:won|wins|win|beat)\b.*|^match "
 )
+_WON = re.compile(r"(?i)\b(won|wins?|by|to|for)\b|\(.*?\)")
 
 
 class Outcomes(NamedTuple):
@@ -75,6 +76,18 @@ def _winners_named(table: pd.DataFrame, layout: Layout, heading: str) -> Floats:
     whole, short, home, away = name_codes(table[heading], bare, *sides)
     found = [winner == side for winner in (whole, short) for side in (home, away)]
     return np.where(whole > 0, np.select(found, [1.0, -1.0, 1.0, -1.0], np.nan), np.nan)
+
+
+def winners_beside_scores(table: pd.DataFrame, layout: Layout) -> Floats:
+    """The sign of each score that names its winner: "3-1 to PSV", or "Away win 3-1"."""
+    codes, texts = distinct(table[layout.roles["score"]])
+    said = [" ".join(_WON.sub("", PAIR.sub("", cell)).split()) for cell in texts]
+    if layout.by_result or not any(said):
+        return np.full(len(table), np.nan)
+    words = {word: sign for word, sign in _outcome_words(layout).items() if word.endswith("win")}
+    worded = np.array([words.get(key(PAIR.sub("", cell)), np.nan) for cell in texts])[codes]
+    named = _winners_named(table.assign(**{" said": cells.spread(said, codes)}), layout, " said")
+    return np.where(np.isnan(named), worded, named)
 
 
 def _outcome_words(layout: Layout) -> dict[str, float]:

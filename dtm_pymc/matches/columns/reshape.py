@@ -151,8 +151,12 @@ def _groups(*codes: np.ndarray) -> np.ndarray:
 
 
 def with_venue_apart(table: pd.DataFrame, opponent: str) -> pd.DataFrame:
-    """In a team's log, part "@ PSV" and "vs PSV". Beside bare names, "vs" is a neutral venue."""
+    """In a team's log, part "PSV (A)", "@ PSV" and "vs PSV". Beside bare names, "vs" is neutral."""
     codes, texts = distinct(table[opponent])
+    lettered = [re.fullmatch(r"(?i)(.*?) ?(?:\(([han])\))?", cell) for cell in texts]
+    names, letters = zip(*(match.groups("") for match in lettered if match), strict=True)
+    if any(letters) and list(map(bool, letters)) == list(map(bool, names)):
+        return table.assign(**{opponent: spread(names, codes), "homeaway": spread(letters, codes)})
     found = [re.fullmatch(r"(?:(@ ?|at )|(vs?\.? ))?(.*)", cell) for cell in texts]
     away, versus, names = zip(*(match.groups() for match in found if match), strict=True)
     if not any(away):

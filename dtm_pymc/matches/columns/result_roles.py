@@ -56,7 +56,8 @@ def find_results(
             roles.setdefault("score", heading)
     if "score" in roles and holds(sample[roles["score"]], _POINTS.index):
         roles.setdefault("outcome", roles.pop("score"))
-    points = [h for h in scores if holds(sample[h], _POINTS.index)]  # as in chess
+    single = [h for h in scores if f"{h}.1" not in free]
+    points = [h for h in single if holds(sample[h], _POINTS.index)]  # as in chess
     _find_outcome(sample, layout, [h for h in outcomes + points if h not in roles.values()])
     if not named_score or roles.keys() & {"home_score", "away_score"}:
         _find_two_scores(sample, layout, hints)

@@ -14,7 +14,7 @@ from dtm_pymc.matches.cells import Odd, attempt, cell_error, convert, distinct, 
 from dtm_pymc.matches.columns.headings import other_pairs, words
 from dtm_pymc.matches.columns.layout import Layout
 from dtm_pymc.matches.columns.options import how_to_name
-from dtm_pymc.matches.columns.outcomes import Floats, Outcomes, read_outcomes
+from dtm_pymc.matches.columns.outcomes import Floats, Outcomes, read_outcomes, winners_beside_scores
 from dtm_pymc.matches.columns.result_roles import AGREEMENT, agreement
 from dtm_pymc.matches.columns.scores import (
     ABANDONED,
@@ -169,7 +169,8 @@ def _scores(table: pd.DataFrame, layout: Layout, log: Log) -> tuple[Results, lis
         read = np.array(values).T[:, odd.codes]
         games = read[4:] if (read[4] >= 0).any() else None
         results = Results(read[:2], read[2], read[3].astype(np.int8), games)
-        return results.turned(np.True_) if layout.score_reversed else results, [odd]
+        results = results.turned(np.True_) if layout.score_reversed else results
+        return results.turned(winners_beside_scores(table, layout) * results.sign < 0), [odd]
     scores, state = np.full((2, len(table)), np.nan), np.zeros(len(table), np.int8)
     odds: list[Odd] = []
     for side, role in enumerate(["home_score", "away_score"] if "home_score" in roles else []):

@@ -65,6 +65,7 @@ def is_shoot_out(status: str) -> bool:
 
 def looks_like_score(cell: str) -> None:
     """Accept a whole score, what a spreadsheet made of one, or a word that stands in for one."""
+    cell = _dashed(cell)
     if not (re.search(rf"[\d½]{_DASH}[\d½]", cell) or _DATE.fullmatch(cell) or state_of(cell)):
         raise ValueError
 
@@ -82,6 +83,7 @@ def whole_score(cell: str) -> Score:
     """Read 2-1, 2:1 (1:0), (4) 1-1 (3), ½-½, 4:3 n.E., or the sets 6-4 3-6 7-6(5)."""
     if is_missing(cell) or not key(cell) or state_of(cell):
         return Score(state=state_of(cell))
+    cell = _dashed(cell)
     if _DATE.fullmatch(cell) and not re.fullmatch(r"(?i)\d+ (aet|pens?)\.?", cell):
         raise ValueError(
             "looks like a score that a spreadsheet turned into a date; "
@@ -104,13 +106,18 @@ def whole_score(cell: str) -> Score:
     if len(pairs) > 1:
         return _sets(pairs, decider=_pairs("".join(re.findall(r" \([^)]*\)$", cell))))
     # After W or L, some sites put the winner's score first, whoever won.
-    letter = re.match(r" *([WL])\b", rest)
-    return _score(*(sorted(pairs[0], reverse=letter[1] == "W") if letter else pairs[0]))
+    letter = re.match(r" *([WL]|(?i:won|win|lost|loss))\b", rest)
+    return _score(*(sorted(pairs[0], reverse=letter[1][0] in "Ww") if letter else pairs[0]))
 
 
 def chess_score(cell: str) -> Score:
     """As `whole_score`, but a draw may be written as one half alone."""
     return _score(0.5, 0.5) if cell in ("1/2", "½", "=") else whole_score(cell)
+
+
+def _dashed(cell: str) -> str:
+    """Sets written 6/4 6/3, as in France, with dashes."""
+    return cell.replace("/", "-") if re.match(r"(?!1/2)\d/\d\S* \d/\d", cell) else cell
 
 
 def _pairs(cell: str) -> list[list[float]]:

@@ -19,6 +19,7 @@ from dtm_pymc.presentation.cli.options import pairs, typed
 from dtm_pymc.studies.conditions import sides_in
 
 _FITTING = ("model", "option", "bayes", "method", "time", "until")
+_READING = ("column", "alias", "dayfirst", "encoding", "sheet")
 
 
 class Job:
@@ -68,7 +69,9 @@ class Job:
             )
         result = dtm.load(self.files[0])
         if len(self.files) > 1 and isinstance(result, dtm.Fit):
-            return result.update(self._read(self.files[1:], None))
+            further = self.files[1:]  # Unless told otherwise, they are read as its history was.
+            told = any(self.given(name) or self.given(name) is False for name in _READING)
+            return result.update(self._read(further, None) if told else further)
         return result
 
     @cached_property
@@ -121,6 +124,9 @@ class Job:
         source = pd.DataFrame(sides, columns=["home", "away"]) if sides else self.given("fixtures")
         history, dayfirst = self.matches, self.given("dayfirst")
         history = history if dayfirst is None else replace(history, dayfirst=dayfirst)
+        columns = {**history.columns, **pairs(self.given("column"), "--column")}
+        aliases = {**history.aliases, **pairs(self.given("alias"), "--alias")}
+        history = replace(history, columns=columns, aliases=aliases)
         return None if source is None else history.align(source)
 
     def conditions(self) -> dict[str, Any]:

@@ -33,6 +33,7 @@ def fit(
 ) -> None:  # fmt: skip
     """Estimate a model, and rank the teams."""
     job = start_job(locals())
+    from dtm_pymc.matches.competitions import usual_competitions
     from dtm_pymc.models.leaderboard import left_out
 
     fitted = job.fit()
@@ -49,6 +50,11 @@ def fit(
         job.say(f"The filters leave out {len(others):,} of those with results.")
     if board["qse"].isna().all():
         board = board.drop(columns=["rating_se", "rank_lower", "rank_upper"], errors="ignore")
+    frame = fitted.matches.frame
+    if "competition" in frame and frame["competition"].nunique() > 1 and not fitted.matches.lineups:
+        teams = board.index.to_series()
+        sides = teams.to_frame("home").assign(away=teams)
+        board = board.assign(competition=usual_competitions(sides, frame))
     points = [name for name in ("rating", "rating_se") if name in board and not as_json]
     shown = board.assign(**{name: board[name].round().astype(int) for name in points})
     tables = {"estimates": fitted.summary(), "ranking": shown}
