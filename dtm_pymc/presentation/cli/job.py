@@ -134,7 +134,7 @@ class Job:
         given = pairs(self.given("condition"), "--condition")
         known = [name for name in self.matches.frame if name not in CORE or name == "neutral"]
         for name in given:
-            require_one_of("The column of --condition", name, known)
+            require_one_of("The column of --condition", name, tuple(known))
         return {k: v if isinstance(typed(v), list) else typed(v) for k, v in given.items()}
 
     def dated(self, table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
