@@ -261,6 +261,9 @@ class Variant(Declaration):
             if is_total:
                 centre = facts.centres.get(name, 0.0)
                 usual = self.parameter(f"{name}_mean", "real", 0.0, unit, origin=centre)
+                if name == "odds_total":  # prices expect more goals of a mismatch, at any pace
+                    gap = np.nan_to_num(self.table.each(partial(columns.measurement, name="odds")))
+                    usual = usual + self.parameter(f"{name}_mismatch", "real", 0.2) * gap**2
             else:
                 usual = self.parameter(f"{name}_home", "real", 0.3, unit) if facts.venues else 0.0
                 usual = self.at_home * usual
