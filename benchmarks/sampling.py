@@ -1,4 +1,7 @@
-"""Effective draws a second for the worst variable, compilation aside."""
+"""Effective draws a second for the worst variable, compilation aside. Parts can be named."""
+
+import sys
+from itertools import product
 
 import arviz as az
 import nutpie
@@ -6,36 +9,75 @@ from common import data, show, timed
 
 import dtm_pymc as dtm
 
-NAMES = ["home", "draw_margin", "sigma", "gamma", "ability"]
+GRID = ["thurstone", "dynamic", "constant", "team-home", "static", "football", "football-shots", "football-market"]  # fmt: skip
 
 
-def efficiency(run, seeds=range(1, 7)):
+def worst(idata, names):
+    sizes = az.ess(idata, var_names=[name for name in names if name in idata.posterior])
+    return min(float(size.min()) for size in sizes.values())
+
+
+def efficiency(run, names, seeds):
     time = ess = 0.0
     for seed in seeds:
         elapsed, idata = timed(lambda seed=seed: run(seed))
-        sizes = az.ess(idata, var_names=[name for name in NAMES if name in idata.posterior])
-        time, ess = time + elapsed, ess + min(float(size.min()) for size in sizes.values())
+        time, ess = time + elapsed, ess + worst(idata, names)
     return {"seconds": time / len(seeds), "worst ESS": ess / len(seeds), "a second": ess / time}
 
 
-def main():
-    matches, model = dtm.read_matches(data("serie_a_2008.csv"), time="round"), dtm.Thurstone()
-    fit = model.fit(matches)
-    model.sample(matches, draws=10), fit.smooth(draws=10), fit.smooth("metropolis", draws=10)
-    rows = {"sample": efficiency(lambda seed: model.sample(matches, seed=seed).idata)}
-    for name, marginal in ("nutpie, latent", False), ("nutpie, through the Op", True):
+def against_nutpie(model, matches, seeds, forms=(False,), draws=1000):
+    """Two chains each. ``draws`` are nutpie's."""
+    names = list(model.sample(matches, draws=10).idata.posterior)
+    rows = {"sample": efficiency(lambda s: model.sample(matches, seed=s).idata, names, seeds)}
+    for marginal in forms:
         compiled = nutpie.compile_pymc_model(model.to_pymc(matches, marginal=marginal))
-        rows[name] = efficiency(
-            lambda seed, c=compiled: nutpie.sample(
-                c, chains=2, cores=1, seed=seed, progress_bar=False
-            )
+        options = {"draws": draws, "chains": 2, "cores": 1, "progress_bar": False}
+        rows["nutpie, through the Op" if marginal else "nutpie, latent"] = efficiency(
+            lambda s, c=compiled, o=options: nutpie.sample(c, seed=s, **o), names, seeds
         )
-    rows["smooth"] = efficiency(lambda seed: fit.smooth(seed=seed))
+    return rows
+
+
+def england(seasons):
+    years = range(2024 - max(int(seasons), 1), 2024)
+    matches = dtm.read_matches([data(f"football-data/E0/{year}.csv") for year in years]).played
+    return matches if seasons >= 1 else matches.select(range(190))
+
+
+def season():
+    matches, model = dtm.read_matches(data("serie_a_2008.csv"), time="round"), dtm.Thurstone()
+    rows, fit = against_nutpie(model, matches, range(1, 4), (False, True)), model.fit(matches)
+    fit.smooth(draws=10), fit.smooth("metropolis", draws=10)
+    rows["smooth"] = efficiency(lambda s: fit.smooth(seed=s), ["ability"], range(1, 4))
     rows["smooth, the paper's protocol"] = efficiency(
-        lambda seed: fit.smooth("metropolis", draws=40_000, chains=1, seed=seed), seeds=[1]
+        lambda s: fit.smooth("metropolis", draws=40_000, chains=1, seed=s), ["ability"], [1]
     )
-    show("Serie A 2008-09; two chains of 1,000 draws, but for the paper's protocol", rows)
+    show("Serie A 2008-09", rows)
+
+
+def football(names=("football", "football-shots")):
+    for name in names:
+        show(f"{name} on two seasons", against_nutpie(dtm.model(name), england(2), [1], draws=300))
+
+
+def grid(names=GRID, lengths=(0.5, 1, 2, 5), seeds=(0, 1, 2)):
+    rows = {}
+    for name, seasons, seed in product(names, lengths, seeds):
+        model, matches = dtm.model(name), england(seasons)
+        last = matches.frame["date"].unique()[-5:]
+        time, posterior = timed(
+            lambda m=model, h=matches, s=seed, t=last: m.sample(h, seed=s, times=t)
+        )
+        parameters = list(posterior.idata.prior)
+        rows[name, seasons, seed] = {
+            "seconds": time,
+            "worst ESS": worst(posterior.idata, parameters),
+            "passes": float(dtm.diagnose(posterior.idata).passed),
+        }
+        show("So far", dict([*rows.items()][-1:]))
+    show("Default runs on the Premier League", rows)
 
 
 if __name__ == "__main__":
-    main()
+    for part in sys.argv[1:] or ("season", "football", "grid"):
+        {"season": season, "football": football, "grid": grid}[part]()
