@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +35,10 @@ class Conditions(NamedTuple):
             if wrong := [r for r in wanted if not (isinstance(r, str) and r in SIGNS)]:
                 raise InputError(f"A given result is win, draw or lose, not {wrong[0]!r}.")
             if len(wanted) > len(rows):
-                raise InputError(f"The season has {len(rows)} fixtures left for {key!r}.")
+                teams = sorted({*fixtures["home"], *fixtures["away"]})
+                nearest = [] if team in teams else get_close_matches(str(team), teams, 1)
+                hint = "".join(f" The nearest name is {name}." for name in nearest)
+                raise InputError(f"The season has {len(rows)} fixtures left for {key!r}.{hint}")
             for row, result in zip(rows, wanted, strict=False):
                 home, away = fixtures[["home", "away"]].iloc[row]
                 found.rows.append(row)

@@ -116,7 +116,7 @@ def _group_within(pool: Matches, competition: Any) -> Matches | None:
 def _completed(season: Matches, history: Matches) -> tuple[Matches, list[str]]:
     """One competition's season with any fixtures that it lacks, and a note on those."""
     listed, size = len(season.fixtures), len(appearances(season))
-    if objection := _objection(season, _year_before(season, history)):
+    if objection := _objection(season, _year_before(season, history)) or _cup(season, history):
         if listed:
             return season, []
         raise InputError(
@@ -175,6 +175,16 @@ def _objection(season: Matches, before: list[Matches]) -> str:
         return f"its teams come from {len(before)} leagues, and few have met yet"
     if size > LARGEST_INFERRED:
         return f"it has {size:,} teams"
+    return ""
+
+
+def _cup(season: Matches, history: Matches) -> str:
+    """An objection if the teams have hardly met, and play mostly in another competition."""
+    counts = appearances(season)
+    year = history.select(history.frame["season"] == season.frame["season"].iloc[0])
+    elsewhere = appearances(year).reindex(counts.index, fill_value=0) - counts
+    if pieces(season).any() and (elsewhere > counts).mean() > 0.5:
+        return "its teams play mostly in another competition, and few have met in this one"
     return ""
 
 

@@ -49,6 +49,12 @@ def test_a_cup_stays_out_of_the_league_table():
     cup = league("e", 4, 1).assign(competition="Cup", date=pd.Timestamp("2020-08-12"))
     table = pd.concat([league("e", 10, 6), cup], ignore_index=True)
     assert set(dtm.league_table(table, competition="e0")["played"]) == {6}
+    assert set(dtm.remaining_fixtures(table).frame["competition"]) == {"E"}
+
+
+def test_a_misspelt_team_in_a_what_if_gets_the_nearest_name():
+    with pytest.raises(dtm.InputError, match="nearest name is team3"):
+        dtm.simulate_season(dtm.Elo().fit(league("team", 4, 3)), given={"taem3": "lose"})
 
 
 @pytest.mark.parametrize("rounds", [1, 2])
