@@ -82,15 +82,10 @@ def test_the_marginal_graph_has_the_fast_paths_value_and_gradient(name):
     np.testing.assert_allclose(gradient * space.slope(u, theta), likelihood(u)[1], atol=0.01)
 
 
-@pytest.mark.parametrize("name", ["dynamic", "line-ups", "points"])
+@pytest.mark.parametrize("name", ["dynamic", "line-ups", "goals"])
 def test_the_latent_model_has_a_gradient(name):
     graph = VARIANTS[name][0].to_pymc(league(name, 5))
-    slopes = pytensor.function(graph.value_vars, graph.dlogp(), mode=MODE, accept_inplace=True)
-    shapes = (
-        [len(graph.coords[d]) for d in graph.named_vars_to_dims.get(rv.name, ())]
-        for rv in graph.free_RVs
-    )
-    assert np.isfinite(slopes(*map(np.zeros, shapes))).all()
+    assert np.isfinite(graph.compile_dlogp(mode="FAST_COMPILE")(graph.initial_point())).all()
 
 
 @pytest.mark.parametrize("link", ["probit", "logit"])
