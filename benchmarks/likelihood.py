@@ -99,7 +99,7 @@ def growth():
         row = rows[f"{len(league):,} matches"] = {}
         for name, job in (
             ("likelihood", lambda m=league: dtm.Thurstone().log_likelihood(replace(m), PARAMETERS)),
-            ("fit", lambda m=league: dtm.Thurstone().fit(replace(m))),
+            ("fit", lambda m=league: dtm.Thurstone().fit(replace(m)).summary(profile=False)),
         ):
             row[f"{name}, ms"] = 1e3 * seconds(job)
             tracemalloc.start()

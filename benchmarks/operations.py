@@ -19,18 +19,33 @@ from common import data, show, timed
 
 import dtm_pymc as dtm
 
+
+def paper(m):
+    import pymc as pm
+
+    ability = m.process("ability", sigma=pm.HalfNormal("sigma"), gamma=pm.Beta("gamma", 19, 1))
+    lead = m.at_home * pm.Normal("home") + ability.home - ability.away
+    m.observe(lead, draw=pm.Gamma("draw_margin", 2, 2))
+
+
 OPERATIONS = {
     "read": lambda c: dtm.read_matches(c.files),
     "likelihood": lambda c: c.fit.model.log_likelihood(replace(c.matches), c.fit.parameters),
-    "fit": lambda c: c.fit.model.fit(replace(c.matches)),
+    "fit": lambda c: c.fit.model.fit(replace(c.matches)).summary(profile=False),
+    "custom fit": lambda c: dtm.custom(paper).fit(replace(c.matches)).summary(profile=False),
+    "football fit and markets": lambda c: dtm.model("football").fit(replace(c.matches)).markets(),
+    "leaderboard": lambda c: c.fit.leaderboard(),
+    "tournament": lambda c: dtm.simulate_tournament(c.fit, bracket=[*c.fit.ranking().index[:16]]),
     "fit and intervals": lambda c: c.fit.model.fit(replace(c.matches)).summary(),
     "ranking": lambda c: c.fit.ranking(),
     "abilities": lambda c: c.fit.abilities(),
     "forecast": lambda c: c.fit.forecast(),
     "smooth": lambda c: c.fit.smooth(times=c.times),
     "sample": lambda c: c.fit.model.sample(c.matches, times=c.times),
-    "bootstrap, 25": lambda c: dtm.bootstrap_test("constant", "dynamic", c.matches, replicates=25),
-    "backtest": lambda c: dtm.backtest(["thurstone", "elo"], c.matches),
+    "bootstrap, 25": lambda c: dtm.bootstrap_test(
+        "constant", "dynamic", c.matches, replicates=25, jobs=1
+    ),
+    "backtest": lambda c: dtm.backtest(["thurstone", "elo"], c.matches, jobs=1),
     "season": lambda c: dtm.simulate_season(c.fit),
     "report": lambda c: dtm.report(c.fit, c.folder / "report.html"),
     "save": lambda c: c.fit.save(c.folder / "again.nc"),

@@ -9,7 +9,16 @@ from common import data, show, timed
 
 import dtm_pymc as dtm
 
-GRID = ["thurstone", "dynamic", "constant", "team-home", "static", "football", "football-shots", "football-market"]  # fmt: skip
+GRID = [
+    "thurstone",
+    "dynamic",
+    "constant",
+    "team-home",
+    "static",
+    "football",
+    "football-shots",
+    "football-market",
+]
 
 
 def worst(idata, names):

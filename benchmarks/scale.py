@@ -13,6 +13,12 @@ import dtm_pymc as dtm
 from dtm_pymc.models.base import PROBABILITIES
 
 
+def with_errors(matches):
+    fit = dtm.Thurstone().fit(matches)
+    fit.summary(profile=False)
+    return fit
+
+
 def tennis():
     matches, model = dtm.read_matches(sorted(data("tennis").glob("*.csv"))), dtm.Thurstone()
     known = model.fit(matches).parameters
@@ -29,29 +35,11 @@ def tennis():
     show(f"{len(matches):,} tennis matches", rows)
 
 
-def tennis_forecasts():
-    matches = dtm.read_matches(sorted(data("tennis").glob("*.csv")))
-    earlier = matches.select(matches.frame["season"] < 2022)
-    richer = dtm.Thurstone(time_scales=2, newcomers=True)
-    # kickscore's kernels are tuned by the marginal likelihood of the earlier seasons.
-    tuned = [dtm.Thurstone(time_scales=n).fit(earlier).parameters for n in (1, 2)]
-    models = {
-        "Thurstone()": dtm.Thurstone(),
-        repr(richer): richer,
-        "kickscore, one kernel": Kickscore(tuned[0]),
-        "kickscore, two kernels": Kickscore(tuned[1]),
-        "elo": "elo",
-    }
-    run = dtm.backtest(models, matches, start="2022-01-01", refit="never")
-    gaps = run.differences("kickscore, two kernels", "log_loss")[["difference", "se"]]
-    show("Tennis, 2022 to 2024, and the difference in log loss", run.scores.join(gaps), 5)
-
-
 def real_histories():
     rows = {}
     for name in "international_results", "llmfao_crowd_comparisons", "layouts/engsoccerdata_italy":
         matches = dtm.read_matches(data(f"{name}.csv"))
-        time, fit = timed(lambda matches=matches: dtm.Thurstone().fit(matches))
+        time, fit = timed(lambda matches=matches: with_errors(matches))
         rows[name] = {"matches": len(matches), "teams": len(matches.teams), "method": fit.method}
         rows[name] |= {"seconds": time, "Monte Carlo error": fit.log_likelihood.se}
     show("Default fits", rows)
@@ -65,7 +53,7 @@ def real_histories():
 def _fit_pool(table):
     dtm.Thurstone().fit(table.head(2000), method="factorised")
     matches = dtm.read_matches(table)
-    time, fit = timed(lambda: dtm.Thurstone().fit(matches))
+    time, fit = timed(lambda: with_errors(matches))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     return {"seconds": time, "peak GB": peak, **fit.parameters}
 
@@ -113,7 +101,6 @@ def main():
     tennis()
     real_histories()
     factorised_against_joint()
-    tennis_forecasts()
 
 
 if __name__ == "__main__":

@@ -113,7 +113,7 @@ class History:
     def team_rows(
         self, view: str | View, teams: Ints, times: Floats | float, context: str | None = None
     ) -> Rows:
-        m = self.declaration
+        m, context = self.declaration, None if context is None else str(context)
         if context is not None and context not in m.contexts:
             known = f"it has {', '.join(m.contexts[:30])}" if m.contexts else "it has none"
             raise InputError(f"This fit has no context {context!r}; {known}.")

@@ -7,14 +7,14 @@ from scipy.special import expit, log_expit
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.kernels.normal import observe_each
 from dtm_pymc.kernels.problem import Problem, Sites, zero_score
-from dtm_pymc.models.thurstone.engines.base import Solution
-from dtm_pymc.models.thurstone.engines.joint import Joint
+from dtm_pymc.models.thurstone.engines.base import Engine, Solution
+from dtm_pymc.models.thurstone.engines.joint import Smoother
 
 
-class Independent(Joint):
+class Independent(Engine):
     """Normal errors. Sites are flat, since only a fixture with an unrated team reads a path."""
 
-    simulates = False
+    name = "ghk"  # which is exact here, without any simulation
     counts = True
 
     def rows(self, lower: Floats, upper: Floats, noise: Floats) -> Floats:
@@ -31,6 +31,13 @@ class Independent(Joint):
             self.rows(problem.lower, problem.upper, problem.noise) * self.design.count
         )
         return Solution(float(value.sum()), score, start)
+
+    def gaussian(self, problem: Problem, sites: Sites) -> Smoother:
+        return Smoother(problem, sites)
+
+    def filter(self, problem: Problem, sites: Sites) -> tuple[Floats, Floats]:
+        passes = self.gaussian(problem, self.blank()).passes
+        return passes.f, passes.s
 
     def information(self, values: Floats, jacobian: csr_array) -> Floats:
         """Minus the Hessian in the parameters, on which the values depend through ``jacobian``."""

@@ -62,6 +62,7 @@ class ThurstoneFit(ThurstoneResult):
             )
 
     @classmethod
+    @working("Fitting")
     def estimated(
         cls, model: Any, matches: Matches, request: Request, earlier: Self | None = None
     ) -> Self:
@@ -81,14 +82,13 @@ class ThurstoneFit(ThurstoneResult):
         exact = Approximate(engine(history.design), space)
         quick = scout(exact.engine)
         rough = exact if quick is exact.engine else Approximate(quick, space)
-        with working("Fitting"):
-            estimate = maximise(
-                Simulated(exact, request.seed, request.draws, request.tilt),
-                rough,
-                prior,
-                earlier._head_start(history) if earlier else None,
-            )
-            sites = exact.solve(exact.problem(estimate.u), 1e-2 * engine.step).sites
+        estimate = maximise(
+            Simulated(exact, request.seed, request.draws, request.tilt),
+            rough,
+            prior,
+            earlier._head_start(history) if earlier else None,
+        )
+        sites = exact.solve(exact.problem(estimate.u), 1e-2 * engine.step).sites
         surface = Surface(history, engine, request, estimate, exact.engine.kept(sites))
         settled = is_settled(history, estimate, prior.free)
         remarks = surface.notes()
@@ -122,7 +122,7 @@ class ThurstoneFit(ThurstoneResult):
         ):
             return self._plain
         if self._settled:
-            components = [nudged(engine, self._point, surface.covariance, linear)]
+            components = [nudged(engine, self._point, surface.given_others(linear), linear)]
         else:
             origin = Component(surface.theta, surface.sites)
             components = quadrature(
@@ -256,6 +256,7 @@ class ThurstoneFit(ThurstoneResult):
     def refit(self, matches: Source) -> Self:
         return self.estimated(self.model, read_matches(matches), self._surface.request, self)
 
+    @working("Updating")
     def update(self, results: Source) -> Self:
         matches, before = self.matches.extend(results), self._history
         if self._space.rating.any():  # abilities are its parameters

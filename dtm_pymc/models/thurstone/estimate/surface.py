@@ -110,6 +110,12 @@ class Surface:
     def covariance(self) -> Floats:
         return self.space.covariance(self.estimate.u, self.working_covariance)
 
+    def given_others(self, which: Mask) -> Floats:
+        """The covariance of a few parameters with the rest held, which takes only a few passes."""
+        u, likelihood, which = self.estimate.u, self._likelihood(True), which & self.inner
+        found = likelihood.information(u, which) + Believed(likelihood, self.space).curvature(u)
+        return self.space.covariance(u, inverse(definite(found, which), which))
+
     @property
     def errors(self) -> Floats:
         return np.where(self.inner, np.sqrt(np.diag(self.covariance)), np.nan)

@@ -30,6 +30,7 @@ from dtm_pymc.models.thurstone.predict.runs import Run
 from dtm_pymc.models.thurstone.predict.strength import Mixture, Strengths
 from dtm_pymc.models.thurstone.predict.worlds import PathWorlds
 from dtm_pymc.models.worlds import Worlds
+from dtm_pymc.progress import working
 
 
 class ThurstoneResult(Fit):
@@ -51,7 +52,10 @@ class ThurstoneResult(Fit):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
-        return *self._remarks, *self._history.notes(), *filter(None, [self._engine.note])
+        engine = [self._engine.note] if self._engine.note else []
+        if self._engine.separates and self._history.facts.measurements:
+            engine.append("That is rough with side measurements; fit fewer matches if you can.")
+        return *self._remarks, *self._history.notes(), *engine
 
     @abstractmethod
     def _parameter_draws(self, count: int) -> Floats:
@@ -89,6 +93,7 @@ class ThurstoneResult(Fit):
             return np.array([-0.5, 0.5])
         return cut_points(m.result, m.mapping.values(self._theta), np.array([len(m.table) - 1]))[0]
 
+    @working("Ranking")
     def _strengths(
         self, at: Any, average: bool, context: str | None, teams: Any = None, most: float = np.inf,
         views: Sequence[str] = (), plug_in: bool = False,
@@ -205,6 +210,7 @@ class ThurstoneResult(Fit):
     def _forecaster(self, fixtures: Matches, learn: bool = False) -> Forecaster:
         return Forecaster(self._mixture, fixtures, self._adjustment, learn)
 
+    @working("Forecasting")
     def forecast(
         self,
         fixtures: Source | None = None,
@@ -265,18 +271,21 @@ class ThurstoneResult(Fit):
             return super().forecast_totals(fixtures, newcomers=newcomers)
         return self._whole_numbers(1, fixtures, newcomers)
 
+    @working("Forecasting")
     def walk(self, later: Source) -> pd.DataFrame:
         later = self._later(later)
         if self._space.rating.any():  # those learn only by refitting
             return super().walk(later)
         return later.frame[["home", "away"]].assign(**self._forecaster(later, True).columns())
 
+    @working("Forecasting")
     def walk_scores(self, later: Source) -> xr.DataArray:
         if not self.gives_scores:
             return super().walk_scores(later)
         later = self._later(later)
         return score_table(later, self._forecaster(later, True).scorelines())
 
+    @working("Simulating")
     def _simulated(self, fixtures: Source | None, draws: int, seed: int) -> NDArray[np.int16]:
         require_count("draws", draws)
         require_count("seed", seed, 0)
@@ -296,6 +305,7 @@ class ThurstoneResult(Fit):
             return super().simulate_scores(fixtures)
         return self._simulated(fixtures, draws, seed)
 
+    @working("Simulating")
     def worlds(
         self,
         teams: Sequence[str],
