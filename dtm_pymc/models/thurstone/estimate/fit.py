@@ -20,11 +20,17 @@ from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import scout
 from dtm_pymc.models.thurstone.engines.base import normal_draws
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, LogLikelihood, Simulated
-from dtm_pymc.models.thurstone.estimate.newton import inverse
+from dtm_pymc.models.thurstone.estimate.profile import governors
 from dtm_pymc.models.thurstone.estimate.search import maximise
 from dtm_pymc.models.thurstone.estimate.state import SITES, surface_from_state, surface_state
 from dtm_pymc.models.thurstone.estimate.surface import Request, Surface
-from dtm_pymc.models.thurstone.estimate.uncertainty import is_settled, nudged, quadrature, solved
+from dtm_pymc.models.thurstone.estimate.uncertainty import (
+    along,
+    is_settled,
+    nudged,
+    quadrature,
+    solved,
+)
 from dtm_pymc.models.thurstone.predict.adjustment import Adjustment, adjustment
 from dtm_pymc.models.thurstone.predict.beliefs import Component
 from dtm_pymc.models.thurstone.predict.result import ThurstoneResult
@@ -197,13 +203,15 @@ class ThurstoneFit(ThurstoneResult):
         )
 
     def _present_estimate(self, name: str, i: int) -> tuple[float, float]:
-        """Taken at the posterior mode, since a drift that is estimated at 0 is seldom really so."""
-        surface, engine = self._surface, self._engine(self._history.design)
-        (u, slope), mode = surface.prior.working(surface.estimate.mode), surface.estimate.mode
-        working = inverse(surface.estimate.precision, surface.free) * np.outer(slope, slope)
-        point = solved(engine, surface.prior.natural(mode), self._point, 1e-2)[1]
-        point = nudged(engine, point, self._space.covariance(u, working), np.arange(len(u)) == i)
-        return self._present(Mixture(self._history, self._engine, [point]), name)
+        """Averaged over the drift's posterior, since one that is estimated at 0 seldom is so."""
+        surface, m = self._surface, self._history.declaration
+        behind = dict(zip(m.processes, governors(self._history.design, self._space), strict=True))
+        drift = behind[next(iter(m.present[name].weights))].sigma[0]
+        engine, points = self._engine(self._history.design), []
+        for weight, theta, covariance in along(surface.prior, surface.estimate, drift):
+            point = solved(engine, theta, self._point, 1e-2)[1]._replace(weight=weight)
+            points.append(nudged(engine, point, covariance, np.arange(len(theta)) == i))
+        return self._present(Mixture(self._history, self._engine, points), name)
 
     def profile(self, name: str, values: Any = None) -> pd.Series:
         """The profile log-likelihood of one of the `profiled` parameters, less the maximum.

@@ -1,5 +1,7 @@
 """The components through which a fit's answers carry the uncertainty of its parameters."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
@@ -71,6 +73,19 @@ def quadrature(
         log_w *= brentq(lambda t: effective_size(t * log_w) - len(y) / 4, 0, 1)
     weights = softmax(log_w)
     return [c._replace(weight=w) for c, w in zip(components, weights, strict=True) if w > 1e-4]
+
+
+def along(prior: Prior, estimate: Estimate, i: int) -> Iterator[tuple[float, Floats, Floats]]:
+    """Gauss-Hermite's three points in parameter ``i``: a weight, all the values, and a covariance."""
+    covariance = inverse(estimate.precision, prior.free)
+    step = covariance[i] / np.sqrt(covariance[i, i] + 1e-300)
+    for weight, node in (1 / 6, -(3**0.5)), (2 / 3, 0.0), (1 / 6, 3**0.5):
+        u, slope = prior.working(v := estimate.mode + node * step)
+        yield (
+            weight,
+            prior.natural(v),
+            prior.space.covariance(u, covariance * np.outer(slope, slope)),
+        )
 
 
 def nudged(engine: Engine, component: Component, covariance: Floats, which: Mask) -> Component:
