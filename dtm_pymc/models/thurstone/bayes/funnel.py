@@ -18,7 +18,7 @@ class Straightened:
     def __init__(self, history: History, prior: Prior, mode: Floats) -> None:
         m, space = history.declaration, prior.space
         self.prior, self.free, self.mode = prior, prior.free, mode
-        self.span, self.matches = np.ptp(history.table.time), history.table.at_home.sum()
+        self.span, self.matches = np.ptp(history.table.time), len(history.table)
         behind = dict(zip(m.processes, governors(history.design, space), strict=True))
         self.funnels = [
             (space.index[name], behind[source])

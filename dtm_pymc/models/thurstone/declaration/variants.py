@@ -102,6 +102,16 @@ class Variant(Declaration):
         belief = None if self._spans_seasons else (np.log(start), 0.5)  # one season cannot say
         return self.parameter(f"{name}_break", "correlation", start, belief=belief)
 
+    def _drift(self, name: str, mean: Any, suffix: str, unit: float, words: str = "") -> Linear:
+        """How each division strays from the parameter ``name``, which is then its long-run mean."""
+        absent = words and f"a change in {words}"
+        sigma = self.parameter(f"sigma_{suffix}", "sd", 0.2, unit, absent=absent)
+        gamma = self._decay(f"gamma_{suffix}", 0.3)
+        drift = self.process(f"{name}_drift", sigma=sigma, gamma=gamma, scope="division")
+        if name not in self.facts.learned:  # else its prior pins that mean down
+            self.present[name] = View({len(self.sources) - 1: 1.0}, self._place(mean, name))
+        return drift
+
     def _cut_points(self) -> tuple[Any, list[Any]]:
         """The draw margin in each match's era, and the width of each class but the last."""
         facts, draw = self.facts, None
@@ -214,14 +224,9 @@ class Variant(Declaration):
         usual = self._spans_seasons and options.abilities != "static"
         drifts = facts.venues and (usual if options.home_drift is None else options.home_drift)
         if drifts:
-            absent = "a change in the home advantage"
-            sigma = self.parameter("sigma_drift", "sd", 0.2, self.unit / 2, absent=absent)
-            gamma = self._decay("gamma_drift", 0.3)
-            edge = edge + self.process("home_drift", sigma=sigma, gamma=gamma, scope="division")
+            edge = edge + self._drift("home", home, "drift", self.unit / 2, "the home advantage")
         offset = self._place(home, "home")
         self.views["home"] = View({source: 1.0 for source, _ in edge.weights}, offset)
-        if drifts:
-            self.present["home"] = View({len(self.sources) - 1: 1.0}, offset)
         return self.at_home * edge
 
     def _tempo(self) -> tuple[Linear, Any]:
@@ -240,10 +245,7 @@ class Variant(Declaration):
         )
         tempo = pace.home + pace.away
         if self._spans_seasons or self.facts.divisions:
-            absent = "a change in the league's scoring"
-            sigma = self.parameter("sigma_scoring", "sd", 0.2, unit / 2, absent=absent)
-            gamma = self._decay("gamma_scoring", 0.3)
-            tempo = tempo + self.process("league_pace", sigma=sigma, gamma=gamma, scope="division")
+            tempo = tempo + self._drift("scoring", scoring, "scoring", unit / 2, "the scoring")
         if self.outcome == "goals":  # luck that both sides share, such as the weather
             sigma = self.parameter("sigma_match", "sd", 0.6, 0.5, absent="correlated goals")
             scoring = scoring + self.process("openness", sigma=sigma, scope="match")
@@ -261,6 +263,9 @@ class Variant(Declaration):
             if is_total:
                 centre = facts.centres.get(name, 0.0)
                 usual = self.parameter(f"{name}_mean", "real", 0.0, unit, origin=centre)
+                if self.options.measurement_bias and self._spans_seasons:
+                    # A league's way of counting changes, which says nothing about its goals.
+                    usual = usual + self._drift(f"{name}_mean", usual, f"{name}_mean", unit)
                 if name == "odds_total":  # prices expect more goals of a mismatch, at any pace
                     gap = np.nan_to_num(self.table.each(partial(columns.measurement, name="odds")))
                     usual = usual + self.parameter(f"{name}_mismatch", "real", 0.2) * gap**2

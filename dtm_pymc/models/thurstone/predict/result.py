@@ -203,7 +203,7 @@ class ThurstoneResult(Fit):
     def _present(self, mixture: Mixture, name: str) -> tuple[float, float]:
         """The mean and sd of a drifting parameter at the last match that had a host."""
         table, view = self._history.table, self._history.declaration.present[name]
-        host = table.sides[0][table.at_home > 0][-1:]
+        host = table.sides[0][table.at_home == table.at_home.max()][-1:]
         mean, sd = mixture.moments(view, host, np.array([self._history.now]))
         return float(mean[0]), float(sd[0])
 
