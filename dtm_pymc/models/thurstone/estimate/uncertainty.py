@@ -76,7 +76,7 @@ def quadrature(
 
 
 def along(prior: Prior, estimate: Estimate, i: int) -> Iterator[tuple[float, Floats, Floats]]:
-    """Gauss-Hermite's three points in parameter ``i``: a weight, all the values, and a covariance."""
+    """Three quadrature points in parameter ``i``: a weight, all the values, and a covariance."""
     covariance = inverse(estimate.precision, prior.free)
     step = covariance[i] / np.sqrt(covariance[i, i] + 1e-300)
     for weight, node in (1 / 6, -(3**0.5)), (2 / 3, 0.0), (1 / 6, 3**0.5):
