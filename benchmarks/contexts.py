@@ -33,7 +33,11 @@ def arena(replicates=200):
         ability = refit.ranking()["ability"]
         abilities.append(ability - ability.mean())
     spread = pd.DataFrame(abilities).std()
-    ratios = {name: (fit.ranking()["qse"] / spread).describe() for name, fit in fits.items()}
+    ratios = {}
+    for name, fit in fits.items():
+        qse = fit.ranking()["qse"]
+        overall = np.linalg.norm(qse) / np.linalg.norm(spread)
+        ratios[name] = {"root mean squares": overall, **(qse / spread).describe()}
     show(f"qse over the error of a bootstrap of {len(prompts)} prompts", ratios, 3)
     show("Estimates", {name: fit.parameters for name, fit in fits.items()}, 3)
 

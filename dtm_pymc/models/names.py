@@ -11,12 +11,14 @@ if TYPE_CHECKING:
 
 _PAPER = {"home_drift": False, "eras": False}
 _FOOTBALL = {"outcome": "goals", "draws": True, "newcomers": True, "learned_priors": True}
+_POINTS = {"outcome": "points", "season_break": True, "newcomers": True, "team_home": True}
 _TENNIS = {
     "outcome": "games",
     "time_scales": 2,
     "newcomers": True,
     "context": "surface",
     "scale": "best_of",
+    "covariates": ("age", "log(age)"),  # together, a curve that peaks in the middle twenties
     "where_present": True,
 }
 _SHOTS = {
@@ -40,11 +42,7 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
         "Thurstone",
         _FOOTBALL | {"measurements": "odds", "time_scales": 2},
     ),
-    "points": (
-        "thurstone",
-        "Thurstone",
-        {"outcome": "points", "season_break": True, "newcomers": True},
-    ),
+    "points": ("thurstone", "Thurstone", _POINTS),
     "tennis": ("thurstone", "Thurstone", _TENNIS),
     "mrf": ("mrf", "MarkovField", {}),
     "mrf-extended": ("mrf", "MarkovField", _EXTENDED),
