@@ -8,13 +8,13 @@ from scipy.special import ndtr
 
 import dtm_pymc as dtm
 
-# The first season held out. kickscore revisits its whole history after each date, so on the long
-# files every method is also run on a few seasons: the first of these, and the first held out.
+# The first season held out, and the first of the history. kickscore revisits its whole history
+# after each date, so it takes part only in the second such pair where there are two.
 FILES = {
-    "nba_2024-2026": (2025, None),
-    "afl_2012-2023": (2020, None),
-    "college_hockey": (2007, (2009, 2012)),
-    "ncaa_1985-2016": (2012, (2014, 2016)),
+    "nba_2024-2026": ((2025, 0), None),
+    "afl_2012-2023": ((2020, 0), None),
+    "college_hockey": ((2007, 0), (2012, 2009)),
+    "ncaa_1985-2016": ((2016, 2014), None),
 }
 LEVELS = 0.5, 0.8, 0.95
 
@@ -27,14 +27,18 @@ def read(name):
     return dtm.read_matches(table).played
 
 
-def split(matches, start, since=0):
+def split(matches, start, since):
     season = matches.frame["season"]
     return matches.select(season.between(since, start - 1)), matches.select(season >= start)
 
 
 def walked(model, earlier, later):
     found = model.fit(earlier).walk(later)
-    return pd.DataFrame(found, columns=["p_home", "p_draw", "p_away"]) if found.shape[1] == 3 else found
+    return (
+        pd.DataFrame(found, columns=["p_home", "p_draw", "p_away"])
+        if found.shape[1] == 3
+        else found
+    )
 
 
 def winners(forecasts, later):
@@ -65,8 +69,8 @@ def kickscore_for(earlier):
 
 
 def study(name):
-    matches, (start, short) = read(name), FILES[name]
-    earlier, later = split(matches, start)
+    matches, ((start, since), short) = read(name), FILES[name]
+    earlier, later = split(matches, start, since)
     ours = {"points": dtm.model("points"), "elo": dtm.model("elo")}
     models = ours | {"difference": dtm.Thurstone(outcome="difference")}
     models |= {} if short else {"kickscore": kickscore_for(earlier)}
@@ -83,10 +87,10 @@ def study(name):
     show("Ties", {"share": ties | {"observed": (home == away).mean()}}, 3)
 
     if short:
-        earlier, later = split(matches, short[1], short[0])
+        earlier, later = split(matches, *short)
         models = ours | {"kickscore": kickscore_for(earlier)}
         forecasts = {label: walked(model, earlier, later) for label, model in models.items()}
-        show(f"{short[1]}, with history from {short[0]}", winners(forecasts, later))
+        show(f"{short[0]}, with history from {short[1]}", winners(forecasts, later))
 
 
 def main():

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from common import data, show
+from peers import Kickscore
 from raters import KickscoreLineups, OpenSkill, ThroughTime, dates
 from scipy.optimize import brentq
 from scipy.special import expit, logit
@@ -31,7 +32,7 @@ def cpu(function):
 
 def calibration_slope(forecasts):
     """What should multiply the log odds: below 1, the forecasts are too sure."""
-    x, won = logit(forecasts["p_home"]), forecasts["outcome"] == "home"
+    x, won = logit(forecasts["p_home"].clip(1e-9, 1 - 1e-9)), forecasts["outcome"] == "home"
     return brentq(lambda slope: x @ (won - expit(slope * x)), 0.1, 10)
 
 
@@ -45,7 +46,10 @@ def compare(title, models, matches, start, baseline):
 def singles():
     matches = read("tennis")
     models = {"tennis": "tennis", "default": "thurstone", "elo": "elo"}
-    compare("ATP 2022-2024, a tournament at once", models, at_once(matches), "2022-01-01", "tennis")
+    weekly = at_once(matches)
+    tuned = dtm.Thurstone().fit(weekly.select(weekly.frame["season"] < 2022)).parameters
+    peer = {"kickscore": Kickscore(tuned)}
+    compare("ATP 2022-2024, a tournament at once", models | peer, weekly, "2022-01-01", "tennis")
     compare("The same, round by round", models, matches, "2022-01-01", "tennis")
 
 

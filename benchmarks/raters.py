@@ -1,5 +1,6 @@
 """Other libraries' ratings of line-ups and of margins, behind the protocol of `backtest`."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -24,7 +25,12 @@ def chances(p_home):
 
 
 class KickscoreLineups(Kickscore):
-    """A side is the sum of its players."""
+    """A side is the sum of its players. Undamped, its updates diverge with four to a match."""
+
+    def prepare(self, matches):
+        model = super().prepare(matches)
+        model.fit = partial(model.fit, lr=0.4)
+        return model
 
     def _sides(self, row):
         sides = row.home.split(" / "), row.away.split(" / ")
@@ -51,7 +57,9 @@ class KickscoreMargins(Kickscore):
     def walk(self, later):
         p = []
         for time, day in later.frame.groupby("time"):
-            p += [self.model.probabilities(*self._sides(row), t=time)[0] for row in day.itertuples()]
+            p += [
+                self.model.probabilities(*self._sides(row), t=time)[0] for row in day.itertuples()
+            ]
             self._observe(day)
             self.model.fit(max_iter=self.iterations)
         return chances(p)
@@ -88,7 +96,7 @@ class Online:
 class OpenSkill(Online):
     """Its Plackett-Luce model. A newcomer may start below the first season's players."""
 
-    grid = (18, 27, 40), (0.03, 0.1, 0.3), (0, 4)  # beta, tau, and that handicap
+    grid = (27, 40, 60), (0.03, 0.3), (0, 4, 8)  # beta, tau, and that handicap
 
     def start(self, beta, tau, handicap):
         from openskill.models import PlackettLuce
