@@ -18,7 +18,7 @@ def several_leagues(m):
     """Abilities drift around the level of each team's league."""
     league = m.category("league")
     between = pm.HalfNormal("sigma_between", 0.5)
-    level = pm.Deterministic("level", between * pm.ZeroSumNormal("z", dims="league"), dims="league")
+    level = pm.Normal("level", 0, between, dims="league")
     sigma, gamma = pm.HalfNormal("sigma", 0.5), pm.Beta("gamma", 12, 1)
     ability = m.process("ability", sigma=sigma, gamma=gamma, mean=level[league])
     edge = m.at_home * pm.Normal("home", 0, 1)

@@ -46,7 +46,7 @@ def test_a_declaration_is_recovered_backtested_and_reported(name, tmp_path, monk
 
     scores = made["study"].scores["rps"]
     assert len(scores) == 3
-    assert scores.drop(["dynamic", "elo"]).item() < scores["elo"] + 0.002
+    assert scores[made["model"].name] < scores["elo"] + 0.002
     page = (tmp_path / f"{name}.html").read_text(encoding="utf-8")
     assert made["model"].describe()[:30] in page
 
