@@ -34,10 +34,8 @@ def restored(
     more = json.loads(saved.attrs["facts"])
     if "setting" not in more:
         facts = Facts(**more["model"] | {"ties": tuple(more["model"]["ties"])})
-        history, engine = (
-            model.history_under(facts, matches, more["tallied"]),
-            ENGINES[more["engine"]],
-        )
+        history = model.history_under(facts, matches, more["tallied"])
+        engine = ENGINES[more["engine"]]
     else:  # format 1, whose notes were one list
         del more["setting"]["times"]
         history = model.history_under(Facts(**more["setting"]), matches, False)

@@ -61,12 +61,10 @@ class Completer:
     """Weighs values of the parameters, and completes them with abilities."""
 
     def __init__(self, history: History, engine: type[Engine], grid: Grid) -> None:
-        m, self.history, self.grid, self.engine = (
-            history.declaration,
-            history,
-            grid,
-            engine(history.design),
-        )
+        m = history.declaration
+        self.history = history
+        self.grid = grid
+        self.engine = engine(history.design)
         by_team = any(m.sources[s].scope == "team" for s in m.views["home"].weights)  # type: ignore[union-attr]
         hosts = history.teams.get_indexer(grid.teams if by_team else [])
         self.probed = engine(history.probed(
@@ -76,17 +74,13 @@ class Completer:
         self.left_out, self.particles, self.ties = LeftOut(self.engine), 1, 0.0
         self.happened = np.arange(history.size), (1 - signs(history.frame)).astype(int)
         places = self.probed.design.places
-        self._probes, self._moved = (
-            np.concatenate(places[1:]),
-            places[0][np.argsort(history.design.places[0])],
-        )
+        self._probes = np.concatenate(places[1:])
+        self._moved = places[0][np.argsort(history.design.places[0])]
 
     def _solve(self, theta: Floats, start: Sites) -> tuple[Floats, Problem, Solution]:
         values = self.engine.design.values(theta)
-        problem, tolerance = (
-            self.engine.design.problem(values),
-            TOLERANCE if self.engine.simulates else 3e-4,
-        )
+        problem = self.engine.design.problem(values)
+        tolerance = TOLERANCE if self.engine.simulates else 3e-4
         return values, problem, self.engine.solve(problem, start, tolerance, False)
 
     def settle(self, theta: Floats, start: Sites, rng: np.random.Generator) -> float:

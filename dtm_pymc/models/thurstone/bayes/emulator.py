@@ -54,10 +54,8 @@ class Emulator(NamedTuple):
     def misfit(self, y: Floats, values: Floats, temperature: float) -> float:
         """The sd of its errors under the true density, from points that it explored."""
         emulated, good = np.array([self(one) for one in y]), np.isfinite(values)
-        errors, weights = (
-            (values - emulated)[good],
-            softmax((values - emulated / temperature)[good] / 2),
-        )
+        errors = (values - emulated)[good]
+        weights = softmax((values - emulated / temperature)[good] / 2)
         return float(np.sqrt(weights @ (errors - weights @ errors) ** 2)) if good.any() else np.inf
 
 

@@ -112,10 +112,8 @@ class ThurstonePosterior(ThurstoneResult):
             components = [self._centre._replace(covariance=np.cov(thetas.T))]
         else:  # long histories pin their parameters down, so fewer components do
             count = min(len(thetas), int(np.clip(400_000 // design.length, 16, 256)))
-            chosen, engine = (
-                _representatives(self._space, thetas, count),
-                self._engine(design),
-            )
+            chosen = _representatives(self._space, thetas, count)
+            engine = self._engine(design)
             components = [
                 solved(engine, one, self._centre, 1e-3)[1] for one in track(chosen, "Averaging")
             ]
@@ -138,10 +136,8 @@ class ThurstonePosterior(ThurstoneResult):
         If the home advantage drifts, its row gives the present one.
         """
         shown, m = ~self._space.rating, self._history.declaration
-        names, draws = (
-            np.array(self._space.names, dtype=str)[shown].tolist(),
-            self._thetas[:, shown],
-        )
+        names = np.array(self._space.names, dtype=str)[shown].tolist()
+        draws = self._thetas[:, shown]
         if function := m.functions():
             found = np.apply_along_axis(function.evaluate, 1, self._thetas)
             names, draws = names + function.names, np.hstack([draws, found])

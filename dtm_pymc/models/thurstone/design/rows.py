@@ -102,10 +102,8 @@ def observed_rows(m: Declaration, part: int = 0, *, blank: bool = False) -> Rows
     frame = frame if len(played) == len(frame) else frame.iloc[played]
     channels = [(o, p) for o in m.observations for p in o.predictors[: o.outcome.width]]
     if blank:
-        values, exact = (
-            np.zeros((len(frame), len(channels))),
-            np.ones((len(frame), len(channels)), bool),
-        )
+        values = np.zeros((len(frame), len(channels)))
+        exact = np.ones((len(frame), len(channels)), bool)
     else:
         found = (o.outcome.read(frame) for o in m.observations)
         values, exact = map(np.hstack, zip(*found, strict=True))

@@ -58,11 +58,9 @@ class Chains:
         asked = np.zeros((max(map(len, groups)), len(smoother.sites.tau)))
         for own in groups:
             asked[np.arange(len(own)), rows[own]] = 1
-        mean, answers, x = (
-            smoother.moments(rows)[0],
-            smoother.respond(asked),
-            np.empty((len(rows), count)),
-        )
+        mean = smoother.moments(rows)[0]
+        answers = smoother.respond(asked)
+        x = np.empty((len(rows), count))
         for own in groups:
             x[own] = normal_draws(mean[own], answers[: len(own), rows[own]], count, rng).T
         return x

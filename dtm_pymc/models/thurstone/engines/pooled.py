@@ -89,10 +89,8 @@ class Pooled(Engine):
             step = new - sites
             if not (change := np.abs(step / count).max()) > tolerance:
                 break
-            damping, previous = (
-                max(0.7 * damping, 0.3) if change > 0.9 * previous else damping,
-                change,
-            )
+            damping = max(0.7 * damping, 0.3) if change > 0.9 * previous else damping
+            previous = change
             sites = Sites(*(sites + damping * step))
         if scored:
             row, r = self.design.row, state.h - state.A @ state.x

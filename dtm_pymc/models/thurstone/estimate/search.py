@@ -85,10 +85,8 @@ class Believed:
         value = -0.5 * self.precision @ gap**2
         gradient = -self.precision * gap * np.where(self.logged, np.sign(u) / size, 1.0)
         for group in self.space.groups:  # the results say nothing about the sum
-            value, gradient[group] = (
-                value - u[group].sum() ** 2 / 2,
-                gradient[group] - u[group].sum(),
-            )
+            value = value - u[group].sum() ** 2 / 2
+            gradient[group] = gradient[group] - u[group].sum()
         return value, gradient
 
     def curvature(self, u: Floats) -> Floats:
@@ -129,10 +127,8 @@ def _runaways(objective: Believed, posterior: Posterior, mode: Point, peak: Poin
     """The parameters that the results do not determine."""
     likelihood, (space, free) = posterior.likelihood, (posterior.prior.space, posterior.prior.free)
     (start, slope), inner = posterior.prior.working(mode.u), interior(space, peak.u, free)
-    reach, design = (
-        FAR * np.abs(slope) * np.sqrt(np.diag(inverse(mode.information, free))),
-        likelihood.design,
-    )
+    reach = FAR * np.abs(slope) * np.sqrt(np.diag(inverse(mode.information, free)))
+    design = likelihood.design
     far = (np.abs(space.centre(peak.u - start)) > reach) & inner
     if design.size and design.count.sum() < THIN * len(free):
         # On a level ridge the climb ends anywhere, so it is the maximum's range that is far.

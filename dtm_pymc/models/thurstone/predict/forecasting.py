@@ -138,10 +138,8 @@ class Forecaster:
         if draws * len(self.matches) > MAX_SIMULATED:
             raise InputError(f"Draws times fixtures must be at most {MAX_SIMULATED:,}.")
         rows = self.rows.reshape(len(self.matches), -1)[:, : self.outcome.width]
-        which, expected = (
-            rng.choice(len(self.weights), draws, p=self.weights),
-            np.empty((draws, *rows.shape)),
-        )
+        which = rng.choice(len(self.weights), draws, p=self.weights)
+        expected = np.empty((draws, *rows.shape))
         for i in np.unique(which):
             beliefs = Beliefs(self.engine, self.components[i])
             drawn = beliefs.futures(rows.ravel(), int(np.sum(which == i)), rng)

@@ -104,10 +104,8 @@ class ThurstoneResult(Fit):
             chosen = [team for team in chosen if team in rated] or chosen
         if len(chosen) > most:
             raise InputError(f"{len(chosen):,} teams are too many to compare; name up to {most:,}.")
-        mixture, positions = (
-            self._plain if plug_in else self._mixture,
-            self._history.teams.get_indexer(chosen),
-        )
+        mixture = self._plain if plug_in else self._mixture
+        positions = self._history.teams.get_indexer(chosen)
         return pd.Index(chosen, name="team"), *mixture.strengths(positions, times, context, views)
 
     def ranking(

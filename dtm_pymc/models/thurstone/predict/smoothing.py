@@ -58,10 +58,8 @@ def _paths(
         known = exactly(problem, np.zeros(len(problem.noise)))
         given = probed.gaussian(beliefs.problem, probed.placed(base.kept(known)))
 
-    paths, width = (
-        np.empty((count, len(rows))),
-        max(1, CHUNK // (len(probed.design.slot) + len(rows))),
-    )
+    paths = np.empty((count, len(rows)))
+    width = max(1, CHUNK // (len(probed.design.slot) + len(rows)))
     for first in range(0, count, width):
         chosen, nu = index[first : first + width], None
         if base.simulates:
