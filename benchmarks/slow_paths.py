@@ -33,7 +33,7 @@ def arena(votes, models, days=0, seed=0):
     )
     winner = np.select([z > 0.3, z < -0.3], ["model_a", "model_b"], "tie")
     frame = pd.DataFrame({"model_a": names[home], "model_b": names[away], "winner": winner})
-    return frame.assign(date=np.datetime64("2024-01-01") + day) if days else frame
+    return frame.assign(date=np.datetime64("2024-01-01") + day.astype("m8[D]")) if days else frame
 
 
 def won_or_lost(seasons=40, teams=32):
@@ -43,7 +43,7 @@ def won_or_lost(seasons=40, teams=32):
         for week in range(16):
             home, away = rng.permutation(teams).reshape(2, -1)
             won = 0.2 + ability[home] - ability[away] + rng.normal(size=len(home)) > 0
-            day = np.datetime64(f"{1980 + season}-09-01") + 7 * week
+            day = np.datetime64(f"{1980 + season}-09-01") + np.timedelta64(week, "W")
             sides = {"home": [f"T{i}" for i in home], "away": [f"T{i}" for i in away]}
             parts.append(
                 pd.DataFrame({"date": day, **sides, "home_score": 1 * won, "away_score": 1 - won})
