@@ -291,7 +291,7 @@ class Fit(Displayed):
     def _later(self, later: Source) -> Matches:
         """The matches to walk through, on this fit's clock. It must not have seen past them."""
         found, now = self.matches.align(later), self.matches.counted.frame["time"].iloc[-1]
-        if (found.counted.frame["time"] < now).any():
+        if not len(found) or (found.counted.frame["time"] < now).any():
             raise InputError("walk needs matches that come after the fit's last result.")
         return found
 
