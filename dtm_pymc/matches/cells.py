@@ -44,7 +44,7 @@ def text(value: Any) -> str:
     """A cell without stray spaces. A spreadsheet's 1860.0 is 1860, and a list is a line-up."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    cell = " / ".join(map(text, value)) if isinstance(value, list | tuple) else str(value)
+    cell = " / ".join(map(text, value)) if isinstance(value, (list, tuple)) else str(value)
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
     return " ".join(cell.split())

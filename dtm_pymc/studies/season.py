@@ -19,7 +19,7 @@ from dtm_pymc.studies.conditions import Conditions, Given
 from dtm_pymc.studies.playing import Results, joined
 from dtm_pymc.studies.points import Points
 from dtm_pymc.studies.remaining import whole_season
-from dtm_pymc.studies.table import League, best_first
+from dtm_pymc.studies.table import League, best_first, rules_for
 from dtm_pymc.studies.zones import Zones, column_of, in_words, places_of
 
 _BLOCK = 1_000_000  # Simulated results added up at once, which bounds the memory.
@@ -116,7 +116,7 @@ def simulate_season(
     fixtures: Source | None = None,
     *,
     competition: str | None = None,
-    points: Points | str = "football",
+    points: Points | str | None = None,
     deductions: Mapping[str, float] | None = None,
     zones: Zones | None = None,
     given: Given | None = None,
@@ -136,12 +136,14 @@ def simulate_season(
     competition
         Where there are several: the name of one, or of one of its teams, or "all".
     points
-        "football", "volleyball", or `Points` of your own.
+        "football", "volleyball", or `Points` of your own. By default football's, or one point a win
+        where scores are large and no match was drawn, as in basketball.
     deductions
         Points taken away, by team.
     zones
         Places by name: ``4`` is the top four, ``-3`` the bottom three, and ``(5, 6)`` fifth and
-        sixth. A round robin has by default the title, the top four and the bottom three.
+        sixth. A round robin has by default the title, the top four and the bottom three; the
+        last is left out where the default is one point a win.
     given
         Results to take as given, as in `Season.given`. More seasons are simulated to make up for
         those that do not have them.
@@ -166,8 +168,10 @@ def simulate_season(
             fit = fit.update(table if newcomers else table.played)
     season, notes = whole_season(fit.matches, competition, listed)
     season = season.select(season.frame["time"].argsort(kind="stable"))
-    league, left = League(season, Points.of(points), deductions), season.fixtures
+    league, left = League(season, rules_for(fit.matches, points), deductions), season.fixtures
     places_by_zone = places_of(zones, len(league.teams), len(season))
+    if zones is None and points is None and league.rules != Points.football():
+        places_by_zone.pop("relegation", None)
     conditions = Conditions.of({} if given is None else given, left.frame)
     if draws * max(len(left), len(league.teams)) > MAX_NUMBERS:
         raise InputError(f"That is over {MAX_NUMBERS:,} results to keep; ask for fewer draws.")

@@ -24,6 +24,8 @@ from dtm_pymc.studies.points import Points
 
 type Array = NDArray[np.float64]
 
+_LARGE_SCORE = 10  # for the average winner: far more than in football
+
 
 def margins_of(frame: pd.DataFrame) -> Array:
     """Home less away score, and NaN for a fixture.
@@ -33,6 +35,15 @@ def margins_of(frame: pd.DataFrame) -> Array:
     winner = frame["outcome"].map({"home": 1, "draw": 0, "away": -1}).to_numpy(float)
     margins = (frame["home_score"] - frame["away_score"]).to_numpy(float)
     return np.where(np.sign(margins) == winner, margins, winner)
+
+
+def rules_for(matches: Matches, points: Points | str | None) -> Points:
+    """The rules given; else a count of wins for large scores never level, or else football's."""
+    if points is not None:
+        return Points.of(points)
+    frame = matches.frame
+    large = frame[["home_score", "away_score"]].max(axis=1).mean() > _LARGE_SCORE
+    return Points(win=1, draw=0) if large and not (frame["outcome"] == "draw").any() else Points()
 
 
 class League:
@@ -138,7 +149,7 @@ def best_first(keys: Sequence[Array], rng: np.random.Generator) -> NDArray[np.in
 
 def league_table(
     matches: Source,
-    points: Points | str = "football",
+    points: Points | str | None = None,
     *,
     deductions: Mapping[str, float] | None = None,
     season: int | None = None,
@@ -149,7 +160,8 @@ def league_table(
     Parameters
     ----------
     points
-        "football", "volleyball", or `Points` of your own.
+        "football", "volleyball", or `Points` of your own. By default football's, or one point a win
+        where scores are large and no match was drawn, as in basketball.
     deductions
         Points taken away, by team.
     season
@@ -168,12 +180,14 @@ def league_table(
     --------
     >>> league_table(matches, deductions={"Hamburger SV": 3})
     """
-    return League(_season(matches, season, competition), Points.of(points), deductions).table()
+    matches = read_matches(matches)
+    rules = rules_for(matches, points)
+    return League(_season(matches, season, competition), rules, deductions).table()
 
 
 def home_share(
     matches: Source,
-    points: Points | str = "football",
+    points: Points | str | None = None,
     *,
     season: int | None = None,
     competition: str | None = None,
@@ -182,8 +196,9 @@ def home_share(
 
     The arguments are those of `league_table`.
     """
+    matches = read_matches(matches)
     chosen = _season(matches, season, competition).played
-    league = League(chosen, Points.of(points))
+    league = League(chosen, rules_for(matches, points))
     home, away = (league.rules.earned(m) for m in (league.margins, -league.margins))
     at_home = league.total(home * ~chosen.frame["neutral"].to_numpy(), 0 * away)
     return (pd.Series(at_home, league.teams) / league.total(home, away)).rename("home_share")
@@ -222,8 +237,7 @@ def _merits(ranking: pd.DataFrame | pd.Series | Sequence[str]) -> pd.Series:
     return -ranking if ranking.name == "rank" else ranking
 
 
-def _season(source: Source, season: int | None, competition: str | None) -> Matches:
-    matches = read_matches(source)
+def _season(matches: Matches, season: int | None, competition: str | None) -> Matches:
     frame = matches.frame
     results = rows_of(matches, competition) & frame["outcome"].notna()
     seasons = frame["season"][results]

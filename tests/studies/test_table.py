@@ -86,3 +86,16 @@ def test_kendall_tau():
 def test_bad_input(call, bundesliga):
     with pytest.raises(dtm.InputError):
         call(bundesliga)
+
+
+def test_basketball_counts_wins_and_relegates_nobody():
+    teams = "ABCDEFGH"
+    rows = [(a, b, 90, 80 if a < b else 99) for a in teams for b in teams if a != b]
+    table = dtm.league_table(results(*rows))
+    assert table["points"].equals(table["won"])
+    assert dtm.league_table(results(*rows), "football")["points"].equals(3 * table["won"])
+    assert dtm.league_table(results(("A", "B", 2, 0)))["points"].tolist() == [3, 0]
+    fit = dtm.model("elo").fit(dtm.read_matches(results(*rows)).until(50))
+    season = dtm.simulate_season(fit, draws=10)
+    assert (season.rules.win, list(season.zones)) == (1, ["title", "top four"])
+    assert "relegation" in dtm.simulate_season(fit, points="football", draws=10).zones

@@ -93,7 +93,9 @@ def hide_winners(
     """Which rows are at neutral venues, if the order of the sides turns out to be by result."""
     neutral, says_host = hosts == NEITHER, layout.names_host or layout.source != "table"
     if order_tells_result(sign, teams, 2 * _FEW if says_host else _FEW):
-        return neutral if {"venue", "neutral"} & layout.roles.keys() else np.ones_like(neutral)
+        # A flag says that somebody was at home. It takes the headings or the user to say who.
+        stated = "venue" in layout.roles or ("neutral" in layout.roles and says_host)
+        return neutral if stated else np.ones_like(neutral)
     if not neutral.all() and order_tells_result(sign[neutral], teams[:, neutral], 2 * _FEW):
         return neutral
     return None

@@ -152,11 +152,9 @@ def _proposals(sample: pd.DataFrame) -> Iterator[Proposal]:
     for sides in () if any_yet else usual.SIDES:  # any two headings that differ only by their marks
         pairs = [p for p in find.other_pairs(headings, sides).values() if has_words(sample[p[0]])]
         for one, other in pairs:
-            # Several pairs with the same names, as for attack and defence, are line-ups.
-            places = [(a, b) for a, b in pairs if a != one and share_names(sample[one], sample[a])]
-            if places or share_names(sample[one], sample[other]):
-                first, second = map(list, zip((one, other), *places, strict=True))
-                yield _with_partners(sample, Proposal(sides, first, second))
+            proposal = Proposal(sides, [one], [other])
+            if _team_mates(sample, proposal) or share_names(sample[one], sample[other]):
+                yield _with_partners(sample, proposal)
                 return
 
 
@@ -182,12 +180,32 @@ def _borne_out(sample: pd.DataFrame, proposal: Proposal, strict: bool) -> find.P
     return chosen[0], chosen[1]
 
 
+def _team_mates(sample: pd.DataFrame, proposal: Proposal) -> list[find.Pair]:
+    """Further pairs of columns that hold players: the same names, or another place in the side.
+
+    A club is a whole side, and its goalkeeper or its last opponent is only a fact about it.
+    """
+    sides, (one,), (other,) = proposal
+    own = {*find.words(one)}
+    if own & {*usual.CLUBS}:
+        return []
+    return [
+        (a, b)
+        for a, b in find.other_pairs(list(sample.columns), sides).values()
+        if not {a, b} & {one, other} and {*find.words(a)}.isdisjoint(usual.OTHER_MATCHES)
+        if has_words(sample[a]) and could_be_opponents(sample[a], sample[b])
+        if all({*find.words(heading)} & {*usual.POSITIONS} for heading in (one, a))
+        or (share_names(sample[one], sample[a]) and share_names(sample[other], sample[b]))
+    ]
+
+
 def _with_partners(sample: pd.DataFrame, proposal: Proposal) -> Proposal:
     """Add columns of partners, and take player1 to player4 as two sides of two."""
     sides, first, second = proposal
     headings = list(sample.columns)
-    if partners := find.marked_pairs(headings, sides, usual.PARTNERS):
-        return Proposal(sides, [*first, partners[0][0]], [*second, partners[0][1]])
+    partners = find.marked_pairs(headings, sides, usual.PARTNERS)[:1]
+    if mates := partners or _team_mates(sample, proposal):
+        return Proposal(sides, first + [a for a, _ in mates], second + [b for _, b in mates])
     series = find.numbered(headings)
     players = next((group for group in series.values() if group[:2] == first + second), [])
     if len(players) <= 2:

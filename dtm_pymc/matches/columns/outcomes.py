@@ -1,4 +1,4 @@
-"""A column that says who won: in words, in codes, or by name."""
+"""A column that says who won: in words, in codes, by name or by a margin."""
 
 import re
 from itertools import compress
@@ -29,7 +29,8 @@ _WON = re.compile(r"(?i)\b(won|wins?|by|to|for)\b|\(.*?\)")
 class Outcomes(NamedTuple):
     """For each row the sign of its result (NaN for none), a state, and whether it was unreadable.
 
-    ``kind`` is "names", "words" or "codes", or "unclear" for codes that could mean either side.
+    ``kind`` is "names", "words", "codes" or "margins", or "unclear" for codes that could mean
+    either side.
     """
 
     sign: Floats
@@ -40,6 +41,9 @@ class Outcomes(NamedTuple):
 
 def read_outcomes(table: pd.DataFrame, layout: Layout, heading: str) -> Outcomes:
     """What one column says of each match."""
+    if key(heading) in usual.MARGINS and cells.holds(table[heading], cells.number):
+        sign = np.sign(cells.convert(table[heading], cells.number))
+        return Outcomes(sign, np.zeros(len(sign), np.int8), np.zeros(len(sign), bool), "margins")
     codes, texts = distinct(table[heading])
     state = np.array([state_of(cell) for cell in texts], np.int8)
     blank = np.array([is_missing(cell) or not key(cell) for cell in texts]) | (state > NORMAL)
@@ -65,6 +69,7 @@ def read_outcomes(table: pd.DataFrame, layout: Layout, heading: str) -> Outcomes
     if "away_won" in layout.roles:
         lost = cells.convert(table[layout.roles["away_won"]], cells.flag, bool)
         sign = np.where((sign < 0) & ~lost, 0, sign)
+    sign = -sign if key(heading) in usual.LOSERS else sign
     return Outcomes(sign, state[codes], np.isnan(sign) & ~blank[codes], kind)
 
 
@@ -116,6 +121,6 @@ def _outcome_codes(seen: set[str], heading: str, layout: Layout) -> tuple[dict[s
         return {}, "words"
     # A "winner" of 0 or 1 may be a position, and with the visitor first a win may be either's.
     whose = bool(marked([heading], layout.sides.first, usual.WINS)) or (
-        not layout.order_in_doubt and heading != "winner"
+        not layout.order_in_doubt and heading not in ("winner", *usual.LOSERS)
     )
     return (codes, "codes") if whose and "2" not in seen else ({}, "unclear")

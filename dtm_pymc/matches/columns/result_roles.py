@@ -199,9 +199,22 @@ def _last_resort(
         if heading not in one_sided and holds(sample[heading], _plain_score):
             roles.setdefault("score", heading)
     if "score" not in roles and not layout.by_result:
+        margins = [h for h in find.named(free, usual.MARGINS) if holds(sample[h], cells.number)]
+        if margins and not outcomes:
+            _require_signs(sample[margins[0]])
+        outcomes = outcomes + find.named(free, usual.LOSERS) + margins
         for role, options in (("score", scores), ("outcome", outcomes)):
             if options and not roles.keys() & RESULTS:
                 roles[role] = options[0]
+
+
+def _require_signs(column: pd.Series) -> None:
+    margins = cells.convert(column, cells.number)
+    if np.count_nonzero(margins > 0) >= 10 and not (margins < 0).any():
+        raise InputError(
+            f"{column.name!r} is never negative, so it may be either side's margin; if it is the "
+            f"first side's, name it {how_to_name('outcome')}"
+        )
 
 
 def _plain_score(cell: str) -> None:

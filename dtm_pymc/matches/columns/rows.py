@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dtm_pymc.matches import cells
+from dtm_pymc.matches.cells import key
 from dtm_pymc.matches.columns import checks
 from dtm_pymc.matches.columns.extras import read_extras
 from dtm_pymc.matches.columns.layout import Layout
@@ -19,6 +20,7 @@ from dtm_pymc.matches.columns.roles import find_layout
 from dtm_pymc.matches.columns.scores import RETIRED, SET_ASIDE
 from dtm_pymc.matches.columns.times import read_times
 from dtm_pymc.matches.columns.venues import NEITHER, SECOND, read_hosts
+from dtm_pymc.matches.columns.vocabulary import MARGINS
 from dtm_pymc.matches.log import Log
 from dtm_pymc.matches.record import CORE
 from dtm_pymc.matches.sides import swapped
@@ -54,6 +56,12 @@ def read_rows(table: pd.DataFrame, options: Options, log: Log) -> pd.DataFrame:
     )
     _record_columns(given if tallied else roles, layout, log)
     extras = read_extras(table, layout, log)
+    if key(heading := roles.get("outcome", "")) in MARGINS and cells.holds(
+        table[heading], cells.number
+    ):
+        # As a pair, it moves with the sides.
+        margins = cells.convert(table[heading], cells.number)
+        extras |= {"home_margin": margins, "away_margin": 0 - margins}
     further = extras | {k: v for k, v in _racket(results).items() if k not in extras}
     columns = dict.fromkeys(CORE) | columns | {k: v for k, v in further.items() if k not in columns}
     rows = pd.DataFrame(columns, index=table.index, copy=False)
@@ -152,7 +160,9 @@ def _checked_hosts(
     """The hosts, once it is known whether the order of the sides tells the result instead."""
     log.unordered |= layout.by_result
     neutral = None if layout.by_result else checks.hide_winners(sign, teams, hosts, layout)
-    if neutral is not None:
+    if neutral is not None and not neutral.any() and (hosts != SECOND).all():
+        log.note("one side wins nearly every match; a column says where, so the order is kept.")
+    elif neutral is not None:
         log.unordered, hosts = True, np.where(neutral, NEITHER, hosts)
         log.note(
             "the order of the sides tells who won, so they are read as winners and losers, at "

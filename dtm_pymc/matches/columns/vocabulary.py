@@ -55,6 +55,11 @@ INDIVIDUALS = _words("player p model competitor contestant fighter item option s
 BOUTS = _words("bout fight players")
 OWN_TEAM = _words("team teamname tm teamabbreviation teamabbr club player playername name teamid")
 PARTNERS = ("partner", "teammate")
+POSITIONS = _words(
+    "attack attacker offence offense forward striker front defence defense defender back keeper "
+    "goalkeeper goalie"
+)
+OTHER_MATCHES = _words("opp opponent rival prev previous last next")
 NAMES = ("name", *CLUBS, *INDIVIDUALS, "", "neutral", "tie", "country", "abbr", "code")
 SCORES = _words(
     "score scores goals goal ftscore ftgoals scoreft goalsft fulltimescore fulltimegoals "
@@ -133,6 +138,13 @@ SINGLES = {
 # These take a role only if what they hold fits it.
 MAYBE_DATE = _words("day time timestamp tstamp kickoff kickofftime starttime start when played")
 RECORDED = _words("createdat created")
+MARGINS = _words(
+    "margin homemargin mov diff difference scorediff scoredifference goaldiff goaldifference gd "
+    "pointdiff pointsdiff pointdifference"
+)
+LOSERS = _words(
+    "loser losername losingteam losingplayer matchloser lostby verlierer perdedor perdant"
+)
 MAYBE_COUNT = _words("n num times votes")
 STAGE = _words("round stage roundname")
 GENDER = _words("gender sex")

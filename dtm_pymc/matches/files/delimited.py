@@ -16,6 +16,8 @@ from dtm_pymc.matches.files.headers import TITLE_ROWS, IsHeader, beneath, find_h
 from dtm_pymc.matches.log import Log, refuse
 
 _DELIMITERS = ",;\t|"
+_MARKDOWN_RULE = re.compile(rb"(?m)^(?=.*\|)[ |:]*--[-:| ]*(?=\r?$)")
+_MARKDOWN_EDGES = re.compile(rb"(?m)^ *\||\| *(?=\r?$)|\*\*")
 _BLOCK = 2**22  # bytes, which no row may exceed
 
 
@@ -23,6 +25,8 @@ def delimited_table(content: bytes, is_header: IsHeader, log: Log) -> pd.DataFra
     """The table in UTF-8 text, with its rows counted from 1."""
     if not content or content.isspace():
         raise InputError("it is empty.")
+    if _MARKDOWN_RULE.search(content[:10_000]):  # the rule leaves a blank row, to keep the count
+        content = _MARKDOWN_EDGES.sub(b"", _MARKDOWN_RULE.sub(b"", content))
     line_end = ord("\n" if b"\n" in content else "\r")
     lines = int(np.count_nonzero(np.frombuffer(content, np.uint8)[:-1] == line_end)) + 1
     limits.check_shape(lines - 1)
