@@ -141,8 +141,13 @@ class Job:
         """A table with a row for each match, behind their dates and rounds where known."""
         return matches.frame[["date", "round"]].dropna(axis=1, how="all").join(table)
 
-    def points(self, rule: str, tie_breaks: Sequence[str] | None) -> Any:
-        points = dtm.Points.of(typed(rule))
+    def points(self, rule: str | None, tie_breaks: Sequence[str] | None) -> Any:
+        """The rules asked for, or None for whatever suits the sport."""
+        from dtm_pymc.studies.table import rules_for
+
+        if not (rule or tie_breaks):
+            return None
+        points = rules_for(self.matches, typed(rule) if rule else None)
         return replace(points, tie_breaks=tuple(tie_breaks)) if tie_breaks else points
 
     def finish(

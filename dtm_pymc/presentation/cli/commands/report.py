@@ -35,7 +35,7 @@ def report(
     """Write an interactive page that works offline."""
     job = start_job(locals(), ".html", ".htm")
     page = partial(
-        dtm.report, title=title, noun=noun, points=points and job.points(points, None),
+        dtm.report, title=title, noun=noun, points=job.points(points, None),
         zones={name: o.typed(places) for name, places in o.pairs(zone, "--zone").items()} or None,
         checks=checks, seed=seed,
     )  # fmt: skip

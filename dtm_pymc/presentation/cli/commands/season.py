@@ -13,8 +13,9 @@ def season(
     files: o.Files, fixtures: o.Fixtures = None, competition: o.Competition = None,
     newcomers: o.Newcomers = False,
     points: Annotated[
-        str, Option(help="football, volleyball, or the points for a win, a draw and a loss: 2,1,0.")
-    ] = "football",
+        str | None,
+        Option(help="football, volleyball, or the points for a win, a draw and a loss: 2,1,0."),
+    ] = None,
     tie_break: Annotated[
         list[str] | None, Option(help="In order: difference, scored, ratio, wins, head-to-head.")
     ] = None,
