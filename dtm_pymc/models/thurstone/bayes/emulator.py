@@ -35,11 +35,11 @@ class Emulator(NamedTuple):
     ) -> tuple[Floats, float]:
         """A move that leaves the density invariant, and the change in its logarithm.
 
-        Most go far enough to forget ``y``. A share is ``short``, to work out of any corner that
+        Some go far enough to forget ``y``. A share is ``short``, to work out of any corner that
         the emulator gets wrong.
         """
         count, length = (
-            (1, rng.uniform(0.05, 0.6)) if rng.random() < short else (3, rng.uniform(1.2, 1.9))
+            (1, rng.uniform(0.2, 1.0)) if rng.random() < short else (3, rng.uniform(1.2, 1.9))
         )
         momenta, slack = rng.standard_normal((count, len(y))), rng.exponential(size=count)
         end, before, after = travel(self.network, y, temperature, length / LEAPS, momenta, slack)

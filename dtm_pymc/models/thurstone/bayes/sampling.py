@@ -30,6 +30,7 @@ MAX_PARAMETERS = 60
 BURN = 15  # draws; a chain starts from the emulator, and forgets that at its first acceptances
 WANTED = 0.25  # effective draws of every parameter, for each draw kept
 MOST_STEPS = 24  # for each draw kept
+MOST_WORK = 6.5e7  # steps for each draw, times rows, times the state's size squared: some minutes
 
 
 class Pilot:
@@ -127,9 +128,11 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
     pilot.learn(5)
     noise = completer.settle(prior.natural(pilot.chart.mode), pilot.sites, rng)
     accepts = 2 * ndtr(-np.hypot(0.8 * pilot.misfit, noise) / np.sqrt(2))
-    thin = int(np.clip(np.ceil(1.5 * WANTED * (2 - accepts) / (accepts + 1e-9)), 1, 8))
+    design = completer.engine.design
+    most = int(np.clip(MOST_WORK / (design.length * design.size**2 + 1), 2, MOST_STEPS))
+    thin = int(np.clip(np.ceil(1.5 * WANTED * (2 - accepts) / (accepts + 1e-9)), 1, min(most, 8)))
     while True:
-        short = 0.02 + 0.25 * (thin > 1)
+        short = 0.02 + 0.75 * (thin > 1)
         sampler = Sampler(completer, pilot.chart, pilot.emulator, pilot.sites, short, thin)
         draws = Draws(*map(np.array, zip(*run.each(sampler.chain, run.draws), strict=True)))
         if run.draws < 100:  # too few to judge
@@ -137,7 +140,7 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
         sizes = np.nan_to_num(effective_sizes(draws.scores[..., free]))
         if sizes.min() >= WANTED * run.size:
             return draws, []
-        if thin == MOST_STEPS:
+        if thin == most:
             name = np.array(prior.space.names)[free][sizes.argmin()]
             return draws, [
                 f"The chains have not mixed well: {name} has an effective size of "
@@ -148,6 +151,5 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
         )
         pilot.learn(1, visited[np.argsort(-stays)[:40]])
         thin = min(
-            int(np.ceil(thin * np.clip(1.3 * WANTED * run.size / (sizes.min() + 1), 2, 4))),
-            MOST_STEPS,
+            int(np.ceil(thin * np.clip(1.3 * WANTED * run.size / (sizes.min() + 1), 2, 4))), most
         )

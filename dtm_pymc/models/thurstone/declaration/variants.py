@@ -263,7 +263,7 @@ class Variant(Declaration):
             if is_total:
                 centre = facts.centres.get(name, 0.0)
                 usual = self.parameter(f"{name}_mean", "real", 0.0, unit, origin=centre)
-                if self.options.measurement_bias and self._spans_seasons:
+                if self.options.measurement_bias and facts.seasons > 1:
                     # A league's way of counting changes, which says nothing about its goals.
                     usual = usual + self._drift(f"{name}_mean", usual, f"{name}_mean", unit)
                 if name == "odds_total":  # prices expect more goals of a mismatch, at any pace
