@@ -257,6 +257,8 @@ class Variant(Declaration):
         if self.outcome == "points":
             noise = self.parameter("total_noise", "positive", -0.2, facts.units.get("total", 1.0))
             measured["total"] = tempo, noise
+        # A factor on a process that may be tiny could be anything, unless it is known to be modest.
+        rises = (0.5, 0.25) if facts.learned and self.options.measurement_bias else None
         biases: dict[bool, tuple[Linear, float]] = {}
         for name in facts.measurements:
             unit, is_total = facts.units.get(name, 1.0), name.endswith("_total")
@@ -273,13 +275,15 @@ class Variant(Declaration):
                 usual = self.parameter(f"{name}_home", "real", 0.3, unit) if facts.venues else 0.0
                 usual = self.at_home * usual
             base = facts.units.get("total", 0.5) if is_total else self.unit
-            loading = self.parameter(f"{name}_loading", "real", 0.5, 2 * unit / base)
+            loading = self.parameter(f"{name}_loading", "real", 0.5, 2 * unit / base, belief=rises)
             start = -1.5 if name.startswith("odds") else -0.3
             noise = self.parameter(f"{name}_noise", "positive", start, unit)
             z = (tempo if is_total else lead) * loading + usual
             if self.options.measurement_bias == "shared" and is_total in biases:
                 bias, first = biases[is_total]
-                z = z + bias * self.parameter(f"{name}_bias", "real", 0.5, unit / first)
+                z = z + bias * self.parameter(
+                    f"{name}_bias", "real", 0.5, unit / first, belief=rises
+                )
             elif self.options.measurement_bias:
                 sigma = self.parameter(f"sigma_{name}", "sd", 0.15, unit)
                 part = self.process(
