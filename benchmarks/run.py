@@ -10,7 +10,7 @@ from pathlib import Path
 
 NAMES = [
     "likelihood", "sampling", "operations", "reading", "scale", "football", "mrf", "season",
-    "tournaments", "thin", "slow_paths", "racket", "points", "contexts",
+    "tournaments", "thin", "divisions", "slow_paths", "racket", "points", "contexts",
     "calibration", "recovery", "diagnostics", "comparisons",
 ]  # fmt: skip
 
