@@ -100,6 +100,7 @@ class Thurstone(Options, ThurstoneModel):
             f"{self.time_scales} time scales": self.time_scales > 1,
             "a break between seasons": self.season_break,
             "a prior for newcomers": self.newcomers,
+            "priors learned from other leagues": self.learned_priors and self.outcome == "goals",
             "a home advantage for each team": self.team_home,
             f"abilities by {self.context}": self.context,
             f"a noise for each value of {self.scale}": self.scale,
