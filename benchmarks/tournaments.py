@@ -83,11 +83,13 @@ def world_cups(name):
         yield judged(year, result, rounds, champion)
 
 
-def grand_slams(name):
-    """2015 to 2024, from the results since 2010. Parameters are estimated again each year."""
+def grand_slams(name, first=2015, last=2024):
+    """Each from the results since 2010. Parameters are estimated again each year."""
     files = sorted(data("tennis").glob("*.csv"))
     history, table = dtm.read_matches(files), pd.concat(map(pd.read_csv, files))
-    slams = table[(table["tourney_level"] == "G") & (table["tourney_date"] > 20150000)]
+    slams = table[
+        (table["tourney_level"] == "G") & (table["tourney_date"] // 10_000).between(first, last)
+    ]
     dates, fit, seen = history.frame["date"], None, None
     for day, slam in track(list(slams.groupby("tourney_date")), "Grand Slams"):
         start = pd.Timestamp(str(day))

@@ -188,8 +188,7 @@ class Twin:
                 bounds = self._between(cuts, np.minimum(goals, 12))
                 self.channels[side] = loadings, p["scoring"] + w * edge, noise, *bounds
         elif model.outcome == "games":
-            won, lost = frame["home_games"], frame["away_games"]
-            share = ((won - lost) / (won + lost)).where(~frame["retired"].eq(True))
+            share = frame["games_lead"]
             by_sign = self._between([0.0], frame["outcome"].eq("home").to_numpy(float))
             bounds = np.where(share.notna(), self._exactly(share), by_sign)
             self.channels["result"] = lead, edge, noise, *bounds

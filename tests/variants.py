@@ -124,9 +124,5 @@ def league(name, size=10):
     if "shots" in frame:
         frame["shots"] = frame["shots"].mask(np.arange(len(frame)) % 7 == 3)
     if name == "games":
-        lead = frame.pop("games_lead").clip(-1, 1)
-        won = np.sign(lead) * np.ceil(lead.abs() * 12)
-        frame["home_games"], frame["away_games"] = 12 + won, 12 - won
-        frame["retired"] = np.arange(len(frame)) % 6 == 1
-        frame.loc[frame.index % 11 == 4, ["home_games", "away_games"]] = np.nan
+        frame["games_lead"] = frame["games_lead"].mask(np.arange(len(frame)) % 4 == 1)
     return matches

@@ -50,7 +50,8 @@ def restored(
             "adjustment": (0.0, ()),
             "remarks": [n for n in notes if n not in renewed],
         }
-    more["adjustment"] = Adjustment(more["adjustment"][0], tuple(more["adjustment"][1]))
+    ties, *others = more["adjustment"]
+    more["adjustment"] = Adjustment(ties, *map(tuple, others))
     if (names := saved["parameter"].to_numpy().tolist()) != history.space.names:
         raise ValueError(f"its parameters, {', '.join(names[:12])}, are not this model's")
     return history, engine, more

@@ -17,7 +17,7 @@ from dtm_pymc.models.thurstone.predict.adjustment import Adjustment
 every_variant = pytest.mark.parametrize("name", VARIANTS)
 both_engines = pytest.mark.parametrize("method", ["ghk", "factorised"])
 slow = pytest.mark.slow
-AFTER = ["home_score", "away_score", "outcome", "home_games", "away_games", "retired"]
+AFTER = ["home_score", "away_score", "outcome", "games_lead"]
 AFTER += ["shots", "shots_total", "xg"]
 
 

@@ -242,7 +242,7 @@ class Declaration(ABC):
         if name == "difference":
             return Real(name, outcomes.difference, True, self.facts.draws)
         if name == "games":
-            return Share(name, outcomes.games_lead, True)
+            return Share(name, partial(outcomes.games_lead, bonus=self.facts.win_bonus), True)
         if name == "total":
             return Real(name, outcomes.total)
         return Real(name, partial(columns.measurement, name=name, roots=self.facts.roots))

@@ -17,6 +17,7 @@ SEASON = 38.0  # weeks or rounds: the span that the priors of drift refer to
 ERA_SEASONS, ERA_MATCHES = 5, 1500  # at least; so many matches give a draw margin to within 5%
 MAX_ERAS, MAX_STATIC_TEAMS, MAX_LEVELS, MAX_SCALES = 20, 2000, 50, 12
 FEWEST = 20  # matches that a measurement or a scale needs
+WIN_BONUS = 0.15  # anything from 0.1 to 0.3 forecasts the ATP of 2011 to 2014 about as well
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Facts:
     measurements: list[str] = field(default_factory=list)  # those that enough matches have
     roots: bool = False  # are their counts taken by square roots?
     ties: tuple[float, float] = (0.0, 0.1)  # see `Outcome.ties`
+    win_bonus: float = 0.0  # see `games_lead`
     learned: dict[str, tuple[float, float]] = field(default_factory=dict)  # priors, by name
     absent: list[str] = field(default_factory=list)  # what was asked for, but these matches lack
     units: dict[str, float] = field(default_factory=dict)  # typical sizes, by name
@@ -61,6 +63,7 @@ def schedule_facts(table: Table, draws: bool = False) -> Facts:
         results=float(_counts(table).sum()),
         seasons=len(np.unique(table.season)),
         divisions=divisions if len(divisions) > 1 else [],
+        win_bonus=WIN_BONUS,
     )
 
 
@@ -199,7 +202,7 @@ def _survey_observations(options: Options, table: Table, facts: Facts, played: b
     values = {name: x for name, x in values.items() if np.isfinite(x).sum() >= FEWEST}
     facts.measurements.extend(values)
     if options.outcome == "games":
-        values["outcome"] = outcomes.games_lead(frame)
+        values["outcome"] = outcomes.games_lead(frame, facts.win_bonus)
         if np.isfinite(values["outcome"]).sum() < FEWEST or facts.draws:
             if not options.where_present:
                 raise InputError("This model needs the games won in matches that are never drawn.")

@@ -244,10 +244,14 @@ class Share(Real):
         return Outcome.write(self, z, cuts) | {"games_lead": z[..., 0]}
 
 
-def games_lead(frame: pd.DataFrame) -> Floats:
-    """The value of a `Share`: unknown in an unfinished match, and always for the winner."""
+def games_lead(frame: pd.DataFrame, bonus: float) -> Floats:
+    """The value of a `Share`: unknown in an unfinished match, and always for the winner.
+
+    The win itself counts as a further lead of ``bonus`` times the games played.
+    """
     if "games_lead" in frame:
         return numbers(frame["games_lead"])
     home, away = pair(frame, "games")
     sign, games = signs(frame), np.where(frame.get("retired", False), np.nan, home + away)
-    return sign * np.maximum(sign * (home - away), 0.5) / np.where(games > 0, games, np.nan)
+    share = np.maximum(sign * (home - away), 0.5) / np.where(games > 0, games, np.nan)
+    return sign * (share + bonus) / (1 + bonus)

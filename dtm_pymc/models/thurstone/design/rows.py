@@ -7,12 +7,14 @@ import numpy as np
 
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.models.thurstone.declaration.declaration import Declaration
+from dtm_pymc.models.thurstone.declaration.linear import AWAY, HOME
 from dtm_pymc.models.thurstone.declaration.parts import (
     ONE,
     ZERO,
     Observation,
     Predictor,
     Process,
+    Reading,
     View,
     at,
 )
@@ -90,6 +92,27 @@ def fixture_rows(m: Declaration, matches: Ints, observations: Sequence[Observati
     predictors = [p for observation in observations for p in observation.predictors]
     channel = np.tile(np.arange(len(predictors)), len(matches))
     return _match_rows(m, predictors, np.repeat(matches, len(predictors)), channel, luck=False)
+
+
+def standard_rows(m: Declaration, matches: Ints) -> Rows:
+    """For each match, a probe of its *standard*: the sum of both sides' abilities."""
+    weights, n = m.views["ability"].weights, len(m.table)
+    readings = [Reading(i, side, ONE, x) for i, x in weights.items() for side in (HOME, AWAY)]
+    latent = Predictor(ZERO, [r for r in readings if r.source in m.processes])
+    rows = _match_rows(m, [latent], matches, np.zeros_like(matches), luck=False)
+    row_of = np.full(n, -1)
+    row_of[matches] = np.arange(len(matches))
+    for source, side, _, weight in readings:
+        if isinstance(effect := m.sources[source], Process):
+            continue
+        if effect.positions.ndim == 1:
+            of, team, share = m.table.members[side]
+            position = effect.positions[team]
+        else:
+            of, position, share = np.arange(n), effect.positions[side], np.ones(n)
+        kept = row_of[of] >= 0
+        rows.offsets.append((row_of[of[kept]], position[kept], weight * share[kept]))
+    return rows
 
 
 def observed_rows(m: Declaration, part: int = 0, *, blank: bool = False) -> Rows:

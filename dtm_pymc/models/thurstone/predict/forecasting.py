@@ -12,7 +12,7 @@ from dtm_pymc.models.base import PROBABILITIES
 from dtm_pymc.models.thurstone.declaration.goals import Goals
 from dtm_pymc.models.thurstone.declaration.outcomes import Normal, Outcome, Real, reweighted
 from dtm_pymc.models.thurstone.design.design import Design
-from dtm_pymc.models.thurstone.design.rows import fixture_rows, observed_rows
+from dtm_pymc.models.thurstone.design.rows import fixture_rows, observed_rows, standard_rows
 from dtm_pymc.models.thurstone.predict.adjustment import Adjustment
 from dtm_pymc.models.thurstone.predict.beliefs import Beliefs, cut_points, noise_covariance
 from dtm_pymc.models.thurstone.predict.strength import Mixture
@@ -38,13 +38,34 @@ class Forecaster:
         self.asked = [o for o in m.observations if o.name in ("result", "total")]
         self.outcome, self.probes = m.result.outcome, fixture_rows(m, self.matches, self.asked)
         later = [observed_rows(m, 1)] if learn and fixtures.frame["outcome"].notna().any() else []
-        design = Design(m, [observed_rows(m), self.probes, *later])
+        standards = [standard_rows(m, self.matches)] if adjustment.stretch else []
+        design = Design(m, [observed_rows(m), self.probes, *standards, *later])
         self.engine, self.rows = mixture.engine(design), design.places[1]
+        self.standards = design.places[2] if standards else self.rows[:0]
         if m.mapping.jacobian is None:
             _check_past(history.design, design, self.components[0].theta)
 
+    def _filtered(self, beliefs: Beliefs) -> tuple[Floats, Floats]:
+        """The probes' means and variances; and for a stretch, the expected lead and standard."""
+        found = beliefs.filtered(np.r_[self.rows, self.standards])
+        probes, standards = np.split(found, [len(self.rows)], axis=1)
+        probes = probes.reshape(2, len(self.matches), -1)
+        return probes, np.c_[probes[0, :, :1], standards[0].reshape(len(self.matches), -1)]
+
+    @cached_property
+    def leads(self) -> Floats:
+        """What `gain` takes, shaped (components, fixtures, 2)."""
+        return np.array([self._filtered(Beliefs(self.engine, c))[1] for c in self.components])
+
+    def gain(self, leads: Floats) -> Floats:
+        """What the stretch adds to ``z``."""
+        lead = leads[..., :1]
+        return self.adjustment.stretched(lead, leads[..., 1:]) - lead
+
     def _normals(self, beliefs: Beliefs) -> list[Normal]:
-        found, normals = beliefs.filtered(self.rows).reshape(2, len(self.matches), -1), []
+        (found, leads), normals = self._filtered(beliefs), []
+        if self.adjustment.stretch:
+            found[0, :, :1] += self.gain(leads)
         for observation in self.asked:
             count, width = len(observation.predictors), observation.outcome.width
             (mean, var), found = found[..., :count], found[..., count:]
@@ -134,7 +155,7 @@ class Forecaster:
         return Normal(*map(np.array, zip(*moved, strict=True)))
 
     def futures(self, draws: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
-        """Joint draws of the result's expected ``z``, and the component that each comes from."""
+        """Joint draws of the result's expected ``z`` before any stretch, and their components."""
         if draws * len(self.matches) > MAX_SIMULATED:
             raise InputError(f"Draws times fixtures must be at most {MAX_SIMULATED:,}.")
         rows = self.rows.reshape(len(self.matches), -1)[:, : self.outcome.width]
@@ -161,7 +182,10 @@ class Forecaster:
         return scores
 
     def simulate(self, draws: int, rng: np.random.Generator) -> Floats:
-        return self.play(*self.futures(draws, rng), np.arange(len(self.matches)), rng)
+        expected, which = self.futures(draws, rng)
+        if self.adjustment.stretch:
+            expected += self.gain(self.leads)[which]
+        return self.play(expected, which, np.arange(len(self.matches)), rng)
 
 
 def _root(covariance: Floats) -> Floats:

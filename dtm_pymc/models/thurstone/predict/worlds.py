@@ -50,7 +50,12 @@ class PathWorlds(Worlds):
         n, draw = self.size, np.arange(len(home))[:, None]
         first = step * (3 * n + 1)
         own = first + home + n * at_home
-        z = self.expected[draw, own] + self.expected[draw, first + 2 * n + away]
-        z -= self.expected[draw, first + 3 * n]
+
+        def paired(x: Floats, row: Ints) -> Floats:
+            return x[row, own] + x[row, first + 2 * n + away] - x[row, first + 3 * n]
+
+        z = paired(self.expected, draw)
+        if self.forecaster.adjustment.stretch:
+            z += self.forecaster.gain(paired(self.forecaster.leads, self.which[:, None]))
         scores = self.forecaster.play(z, self.which, own, self.rng).astype(np.int16)
         return scores[..., 0], scores[..., 1]
