@@ -25,6 +25,7 @@ from dtm_pymc.studies.points import Points
 type Array = NDArray[np.float64]
 
 _LARGE_SCORE = 10  # for the average winner: far more than in football
+_FEWEST_SETS, _FEWEST_UNDRAWN = 10, 50  # results that show a sport to have sets, or no draws
 
 
 def margins_of(frame: pd.DataFrame) -> Array:
@@ -38,12 +39,17 @@ def margins_of(frame: pd.DataFrame) -> Array:
 
 
 def rules_for(matches: Matches, points: Points | str | None) -> Points:
-    """The rules given; else a count of wins for large scores never level, or else football's."""
+    """The rules given; or else what the results suggest: sets, a count of wins, or football."""
     if points is not None:
         return Points.of(points)
-    frame = matches.frame
-    large = frame[["home_score", "away_score"]].max(axis=1).mean() > _LARGE_SCORE
-    return Points(win=1, draw=0) if large and not (frame["outcome"] == "draw").any() else Points()
+    frame = matches.counted.frame
+    if (frame["outcome"] == "draw").any():
+        return Points.football()
+    winners = frame[["home_score", "away_score"]].max(axis=1)
+    if len(frame) >= _FEWEST_SETS and (winners == 3).all():
+        return Points.volleyball()
+    never_drawn = len(frame) >= _FEWEST_UNDRAWN or winners.mean() > _LARGE_SCORE
+    return Points(win=1, draw=0) if never_drawn else Points.football()
 
 
 class League:

@@ -26,6 +26,21 @@ def test_the_papers_points_and_home_shares(serie_a):
     np.testing.assert_allclose(100 * dtm.home_share(serie_a)[table.index], shares, atol=0.51)
 
 
+@pytest.mark.parametrize(
+    ("scores", "rules"),
+    [
+        ([(3, 2), (0, 3)] * 5, dtm.Points.volleyball()),
+        ([(3, 2), (0, 3)], dtm.Points.football()),
+        ([(4, 2), (0, 1)] * 25, dtm.Points(win=1, draw=0)),
+        ([(4, 2), (0, 1)] * 25 + [(1, 1)], dtm.Points.football()),
+        ([(90, 88)], dtm.Points(win=1, draw=0)),
+    ],
+)
+def test_the_default_rules_suit_the_results(scores, rules):
+    table = dtm.league_table(results(*(("A", "B", *score) for score in scores)))
+    assert str(rules) in table.attrs["rules"]
+
+
 def test_volleyball_points():
     table = dtm.league_table(
         results(("A", "B", 3, 2), ("B", "C", 3, 1), ("A", "C", 2, 3)), "volleyball"

@@ -21,6 +21,7 @@ from dtm_pymc.studies.pairings import usual_contexts
 from dtm_pymc.studies.points import Points
 from dtm_pymc.studies.remaining import remaining_fixtures
 from dtm_pymc.studies.season import Season, simulate_season
+from dtm_pymc.studies.table import rules_for
 from dtm_pymc.studies.zones import Zones, places_of
 
 type Verdict = tuple[str, str] | tuple[str, str, Any]  # an answer's headline, detail and tone
@@ -28,7 +29,6 @@ type Verdict = tuple[str, str] | tuple[str, str, Any]  # an answer's headline, d
 TOP = 30  # competitors in a chart
 LARGEST_LEAGUE = 40  # beyond which teams do not all meet, and points say little
 MOST_LEAGUES = 12
-FEWEST_UNDRAWN = 50  # results, none of them drawn, that show a sport to have no draws
 
 
 @dataclass(frozen=True)
@@ -169,13 +169,7 @@ class Evidence:
 
     @cached_property
     def rules(self) -> Points:
-        """Those given; or else what the results suggest: sets, a count of wins, or football."""
-        frame = self.fit.matches.counted.frame
-        scores = frame[["home_score", "away_score"]]
-        if self.points or ((scores.max(axis=1) == 3) & (scores.min(axis=1) < 3)).all():
-            return self.points or Points.volleyball()
-        never_drawn = len(frame) >= FEWEST_UNDRAWN and not (frame["outcome"] == "draw").any()
-        return Points(win=1, draw=0) if never_drawn else Points.football()
+        return rules_for(self.fit.matches, self.points)
 
     @cached_property
     def fixtures(self) -> Matches:
