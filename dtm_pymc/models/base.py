@@ -22,6 +22,8 @@ from dtm_pymc.models import markets
 from dtm_pymc.models.before import ratings_before
 from dtm_pymc.models.known import foreign
 from dtm_pymc.models.leaderboard import leaderboard, left_out, unranked
+from dtm_pymc.models.names import name_of
+from dtm_pymc.models.nouns import noun_for
 from dtm_pymc.models.schedule import check_teams
 from dtm_pymc.models.scorelines import score_table, scores_given, summed
 from dtm_pymc.models.worlds import ForecastWorlds, Worlds
@@ -269,8 +271,9 @@ class Fit(Displayed):
     def _display(self) -> tuple[str, pd.DataFrame]:
         results, idle = self.matches.counted, left_out(unranked(self.matches))
         count = int(np.sum(results.frame.get("count", len(results))))
-        sides = f"{len(results.teams):,} {'players' if results.lineups else 'teams'}"
-        opening = f"{self.model!r} on {count:,} results of {sides}."
+        sides = f"{len(results.teams):,} {noun_for(results)}s"
+        title = f'Model "{name}"' if (name := name_of(self.model)) else repr(self.model)
+        opening = f"{title} on {count:,} results of {sides}."
         return "\n".join([opening, *self.notes, *idle]), self.summary().round(4)
 
     def _chances(self, fixtures: Matches) -> Floats:

@@ -66,3 +66,12 @@ def model(name: str, /, **options: Any) -> "Model":
     if unknown := [option for option in options if option not in known]:
         raise InputError(f"{name} has no option {unknown[0]!r}; it has {', '.join(known)}.")
     return cls(**preset | options)
+
+
+def name_of(given: "Model") -> str | None:
+    """The name that stands for exactly these options, if any does. A bare class needs none."""
+    for name, (module, kind, preset) in MODELS.items():
+        ours = type(given).__name__ == kind and f"dtm_pymc.models.{module}" in given.__module__
+        if preset and ours and given == model(name):
+            return name
+    return None

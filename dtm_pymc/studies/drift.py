@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from dtm_pymc.matches import Matches
 from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.thurstone import ThurstoneResult
+from dtm_pymc.models.thurstone.declaration.facts import SEASON
 
 # A posterior fades faster than at its mean, so rates within this factor count as the same.
 SAME_RATE = 3.0
+YEAR = 365.25 / 7  # weeks
 
 
 class Drift(NamedTuple):
@@ -30,6 +33,28 @@ def drift(correlation: pd.Series) -> Drift:
         lower, upper = estimate - Z * se, estimate + Z * se
     with np.errstate(divide="ignore"):
         return Drift(*(np.log(2) / np.abs(np.log(np.clip([estimate, lower, upper], 0, 1)))))
+
+
+def with_breaks(fit: ThurstoneResult, name: str, summary: pd.DataFrame) -> pd.Series:
+    """A correlation's row of ``summary``, with any break between seasons spread over the season."""
+    if (other := f"{name}_break") not in fit.parameters:
+        return summary.loc[name]
+    values = np.vstack([[*fit.parameters.values()], fit._parameter_draws(2000)])
+    table = pd.DataFrame(values, columns=[*fit.parameters])
+    both = (table[name] * table[other] ** (1 / _season_length(fit.matches))).to_numpy()
+    row = {"estimate": both[0], "se": both[1:].std() if np.ptp(both[1:]) else np.nan}
+    if (summary.loc[[name, other], "upper"] < 1).any():  # else draws would wrongly exclude 1
+        row["lower"], row["upper"] = np.quantile(both[1:], [0.025, 0.975])
+    return pd.Series(row, summary.columns)
+
+
+def _season_length(matches: Matches) -> float:
+    """The mean time from one season's opening to the next's."""
+    frame = matches.frame
+    openings = frame.groupby("season")["time"].min()
+    if len(openings) > 1:
+        return float(np.ptp(openings) / np.ptp(openings.index))
+    return YEAR if matches.clock == "date" else max(float(np.ptp(frame["time"])) + 1, SEASON)
 
 
 def persistence(fit: ThurstoneResult, summary: pd.DataFrame) -> pd.Series | None:

@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 import dtm_pymc as dtm
+from dtm_pymc.models.nouns import noun_for
 from dtm_pymc.presentation.cli import main
-from dtm_pymc.presentation.report.words import noun_for, without_folders
+from dtm_pymc.presentation.report.words import without_folders
 
 VALUES = {"home": 0.3, "draw": 0.4, "sigma": 0.8, "gamma": 0.95}
 COLUMNS = ["round", "home", "away", "home_score", "away_score"]
@@ -144,6 +145,7 @@ def test_the_command_titles_a_page_that_hides_where_its_file_was(bundesliga, tmp
         ({"left": "A", "right": "B", "winner": "left", "prompt": 3}, "model"),
         ({"White": "A", "Black": "B", "Result": "1-0"}, "player"),
         ({"winner": "A / B", "loser": "C / D"}, "player"),
+        ({"winner": "A", "loser": "B", "score": "6-3 6-4"}, "player"),
         ({"winner": "A", "loser": "B"}, "competitor"),
     ],
 )

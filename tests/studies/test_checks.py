@@ -6,7 +6,7 @@ import pytest
 
 import dtm_pymc as dtm
 from dtm_pymc.matches.sides import swapped
-from dtm_pymc.studies.drift import drift
+from dtm_pymc.studies.drift import drift, with_breaks
 
 
 def test_the_statistics_on_a_case_worked_by_hand():
@@ -71,6 +71,16 @@ def test_records_are_not_compared_where_winners_play_on():
 def test_too_few_results_cannot_be_held_out(bundesliga):
     with pytest.raises(dtm.InputError, match="at least 40"):
         dtm.held_out(dtm.Elo().fit(bundesliga.select(range(20))))
+
+
+def test_a_half_life_counts_the_breaks_between_seasons():
+    model = dtm.model("dynamic", season_break=True)
+    known = {"home": 0.3, "sigma": 0.5, "gamma": 0.8**0.1, "gamma_break": 0.625}
+    season = dtm.round_robin(6).frame[["round", "home", "away"]]  # ten rounds, which halve a lead
+    schedule = pd.concat(season.assign(season=year) for year in (2001, 2002, 2003))
+    fit = model.fit(model.simulate(schedule, known), fixed=known)
+    life = drift(with_breaks(fit, "gamma", fit.summary()))
+    assert life == pytest.approx((10, np.nan, np.nan), nan_ok=True)
 
 
 def test_half_lives():

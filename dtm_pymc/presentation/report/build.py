@@ -9,6 +9,7 @@ import xarray as xr
 from dtm_pymc.arguments import require_flag
 from dtm_pymc.errors import InputError
 from dtm_pymc.models.base import Fit
+from dtm_pymc.models.nouns import noun_for
 from dtm_pymc.models.thurstone import Thurstone
 from dtm_pymc.presentation.report import (
     answers,
@@ -24,7 +25,7 @@ from dtm_pymc.presentation.report import (
 from dtm_pymc.presentation.report.evidence import Evidence
 from dtm_pymc.presentation.report.kinds import kind_of
 from dtm_pymc.presentation.report.page import render, write
-from dtm_pymc.presentation.report.words import count, extent, noun_for
+from dtm_pymc.presentation.report.words import count, extent
 from dtm_pymc.progress import track
 from dtm_pymc.studies.points import Points
 from dtm_pymc.studies.scoring import Backtest
@@ -70,9 +71,8 @@ def report(
         What to call one competitor, such as "driver". By default "team", "player" or "model",
         going by the headings of the table that was read.
     points
-        The rules of the league table: "football", "volleyball" or `Points`. By default volleyball's
-        if every match went to the first to three, one point a win if none was drawn, and
-        otherwise football's.
+        The rules of the league table: "football", "volleyball" or `Points`. By default those
+        that `league_table` would choose.
     zones
         Named places in the final table, as for `simulate_season`.
     draws

@@ -20,7 +20,7 @@ from dtm_pymc.presentation.report.evidence import Evidence, Verdict
 from dtm_pymc.presentation.report.glossary import PERSISTENCES, meanings_of
 from dtm_pymc.presentation.report.page import Chart, Section
 from dtm_pymc.presentation.report.words import duration, signed, small
-from dtm_pymc.studies.drift import Drift, drift, persistence
+from dtm_pymc.studies.drift import Drift, drift, persistence, with_breaks
 
 MOST_ERROR = 0.1  # in a log-likelihood, against the 1.92 that decides a 95% interval
 MOST_PARETO_K = 0.7
@@ -47,7 +47,7 @@ class _Thurstone(Evidence):
     def _half_lives(self) -> list[Drift]:
         """One for each part of an ability that may drift, the slowest first."""
         if names := [name for name in PERSISTENCES if name in self.meanings]:
-            return [drift(self.summary.loc[name]) for name in names]
+            return [drift(with_breaks(self.fit, name, self.summary)) for name in names]
         measured = persistence(self.fit, self.summary) if self.moving else None
         return [] if measured is None else [drift(measured)]
 
@@ -59,6 +59,7 @@ class _Thurstone(Evidence):
             return "No sign of it", "The best fit has no drift from one match to the next."
         life = next((life for life in finite if np.isfinite(life.longest)), finite[0])
         subject = "one part of an ability" if len(lives) > 1 else "an ability"
+        subject += ", counting the breaks between seasons," * ("gamma_break" in self.meanings)
         best = f"The half-life of {subject} is about {duration(life.half_life, clock)}"
         if np.isnan(life.longest):
             return "Not tested", f"{best}, but that has no interval here."

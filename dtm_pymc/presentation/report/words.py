@@ -6,13 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dtm_pymc.matches import Matches
-from dtm_pymc.matches.columns.headings import words
 
-_NOUNS = {
-    "team": "team|club|hometeam",
-    "player": "player|white|black|wrank|ace|hand",
-    "model": "model|llm|prompt",
-}
 # The folders of a file that a note opens with, and of a path from the root anywhere in it.
 _LEADING = re.compile(r"(?:^|(?<=: ))(?:(?!: ).)*[/\\](?=[^/\\:]*\.\w{1,8}(?: [\[(][^:]*)?: )")
 _ROOTED = re.compile(r"(?<![^\s'\"(])(?:~|[A-Za-z]:)?[/\\](?=\S)(?:[^/\\:]*[/\\])*")
@@ -56,19 +50,6 @@ def listed(names: Sequence[str]) -> str:
 def without_folders(note: str) -> str:
     """A note whose files go by their names alone, since a page is shared and a disk is not."""
     return _ROOTED.sub("", _LEADING.sub("", note))
-
-
-def noun_for(matches: Matches) -> str:
-    """What one competitor is called, going by the headings of the table that was read."""
-    sides = [matches.columns.get(role, "") for role in ("home", "away", "winner", "loser")]
-    if matches.lineups:
-        return "player"
-    for headings in sides, matches.frame.columns:
-        text = " ".join(word for heading in headings for word in words(str(heading)))
-        for noun, telling in _NOUNS.items():
-            if re.search(rf"\b({telling})\d?\b", text):
-                return noun
-    return "competitor" if matches.frame["neutral"].all() else "team"
 
 
 def extent(matches: Matches, noun: str) -> str:
