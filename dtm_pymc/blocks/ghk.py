@@ -14,13 +14,12 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.ghk import (
     ERROR,
     FIRST_DRAWS,
-    PLAIN_DRAWS,
     TOLERANCE,
     average,
     precise_weights,
 )
-from dtm_pymc.kernels.joint import allocate, propagate
-from dtm_pymc.kernels.pathwise import plain_weights_and_score
+from dtm_pymc.kernels.joint import allocate, propagate, score_terms
+from dtm_pymc.kernels.plain import DRAWS, plain_weights_and_score
 from dtm_pymc.kernels.problem import Problem, Sites, checked
 
 
@@ -64,7 +63,7 @@ class GHK(KernelOp):
                 "GHK needs at least 4 draws, an error above 0 and a seed of 0 or more."
             )
         self.error = float(error) if draws is None else np.inf
-        self.draws = int(draws + draws % 2) if draws else FIRST_DRAWS if tilt else PLAIN_DRAWS
+        self.draws = int(draws + draws % 2) if draws else FIRST_DRAWS if tilt else DRAWS
         self.tilt, self.seed = bool(tilt), int(seed)
 
     def make_node(self, *fields: Any) -> Apply:
@@ -93,8 +92,9 @@ class GHK(KernelOp):
             checked(problem)
             if tilt:
                 sites = Sites(np.full(len(lower), np.nan), np.zeros(len(lower)))
-                passes = allocate(problem, True)
+                passes = allocate(problem)
                 s = propagate(problem, sites, passes, TOLERANCE)[1]
+                score_terms(problem, sites, passes, s)
                 log_w = precise_weights(
                     problem, sites, passes, np.int64(seed), np.int64(draws), np.float64(error)
                 )

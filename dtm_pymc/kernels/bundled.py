@@ -40,7 +40,7 @@ def sweep(
             p = pieces.listed[n]
             o, f, s = pieces.owner[p], 0.0, 0.0
             for j in range(start[p], start[p + 1]):
-                x[o, slot[j]] = passes.x[j] = a[j] * x[o, slot[j]] + b[j]
+                x[o, slot[j]] = a[j] * x[o, slot[j]] + b[j]
                 for i in range(d):
                     P[o, slot[j], i] *= a[j]
                     P[o, i, slot[j]] *= a[j]
@@ -51,8 +51,6 @@ def sweep(
                 f += weight[j] * x[o, slot[j]]
                 for i in range(d):
                     v[p, i] += weight[j] * P[o, slot[j], i]
-                for i in range(d if len(passes.column) else 0):
-                    passes.column[j, i] = P[o, slot[j], i]
             for j in range(start[p], start[p + 1]):
                 s += weight[j] * v[p, slot[j]]
             passes.f[p], passes.s[p], h = f, s, 1 / (1 + later.tau[p] * s)

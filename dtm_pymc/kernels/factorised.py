@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from dtm_pymc.kernels.jit import Floats, kernel
-from dtm_pymc.kernels.joint import score_move
 from dtm_pymc.kernels.normal import log_overlap, match_site, observe, site_change
 from dtm_pymc.kernels.problem import Problem, Score, Sites, state_size, zero_score
 
@@ -94,9 +93,9 @@ def evidence(problem: Problem, sites: Sites, messages: Messages) -> tuple[float,
             all_tau, all_nu = later_tau[j] + tau[j], later_nu[j] + nu[j]
             h = 1 / (1 + all_tau * P[j])
             r, N = (all_nu - all_tau * x[j]) * h, all_tau * h
-            score.a[j], score.b[j], score.q[j] = score_move(
-                a[j], b[j], q[j], x[j] + P[j] * r, r, N, N * P[j]
-            )
+            score.b[j], score.q[j] = r, 0.5 * (r * r - N)
+            if abs(a[j]) > 1e-100:  # undoing the move gives the state before it
+                score.a[j] = (r * (x[j] - b[j]) + (r * r - N) * (P[j] - q[j])) / a[j]
     return value, score, pointwise
 
 

@@ -1,40 +1,24 @@
 """The GHK simulator in state-space form, tilted by Gaussian sites.
 
-Each ``z`` is drawn given the earlier draws and the *sites* of the later rows, and each site is
-divided out as its row is reached. The estimate is unbiased for any sites. With EP's the weights
-are nearly equal; with none it is the algorithm of Cattelan, Varin and Firth.
+It runs from the last row to the first. Each ``z`` is drawn given the later draws and the *sites* of
+the earlier rows, and each site is divided out as its row is reached. The estimate is unbiased for
+any sites, and with EP's the weights are nearly equal. `plain` has the algorithm without them.
 """
 
 from math import exp, log, sqrt
-from typing import NamedTuple
 
 import numpy as np
 
-from dtm_pymc.kernels.jit import Floats, Ints, kernel
-from dtm_pymc.kernels.joint import (
-    Passes,
-    allocate,
-    backward,
-    forward,
-    multiply,
-    rescale,
-)
-from dtm_pymc.kernels.normal import LOG_ROOT_2PI, divide_out, draw, log_overlap
-from dtm_pymc.kernels.problem import Problem, Sites, zero_score
+from dtm_pymc.kernels import matrices as mx
+from dtm_pymc.kernels.jit import Floats, Ints, inlined, kernel
+from dtm_pymc.kernels.joint import Passes, retreat
+from dtm_pymc.kernels.normal import LOG_ROOT_2PI, divide_out, draw
+from dtm_pymc.kernels.problem import Problem, Sites
 
-BLOCK = 128  # draws that advance together, so that their states stay in the fastest cache
 TOLERANCE = 1e-4  # of the sites: any are unbiased, and these already give the score to 1e-4
 ERROR = 0.002  # the standard error that a tilted log-likelihood aims for
 FIRST_DRAWS, MAX_DRAWS = 16, 8192
 MAX_WORK = 8_000_000  # draws times rows
-PLAIN_DRAWS = 2000  # the paper's
-
-
-class Gains(NamedTuple):
-    """The part of GHK that all draws share."""
-
-    var: Floats  # (rows,): the signal's variance given the sites and the earlier draws
-    K: Floats  # (rows, d): how a draw's surprise moves the state
 
 
 @kernel
@@ -58,101 +42,61 @@ def uniform(seed: int, row: int, index: int) -> float:
     return 1 - u if index & 1 else u
 
 
-@kernel
-def gains(problem: Problem, sites: Sites, passes: Passes) -> Gains:
-    """Track W, the covariance of the shift that the earlier draws give the state."""
-    start, slot, _, _, noise, weight, a, _, _ = problem
-    m, d = passes.v.shape
-    var, K = np.empty(m), np.empty((m, d))
-    W, Wp, Wc, gain = np.zeros((d, d)), np.zeros(d), np.zeros(d), np.zeros(d)
-    for k in range(m):
-        for j in range(start[k], start[k + 1]):
-            rescale(W, slot[j], a[j])
-        v = passes.v[k]
-        h = 1 / (1 + sites.tau[k] * passes.s[k])
-        g, follow = sites.tau[k] * h, 1 - sites.tau[k] * noise[k]
-        var[k] = max(passes.var[k] - multiply(W, passes.p[k], Wp), 0.0)
-        cWp = cWc = 0.0
-        for i in range(d):
-            Wc[i] = 0.0
-        for j in range(start[k], start[k + 1]):
-            cWp += weight[j] * Wp[slot[j]]
-            for i in range(d):
-                Wc[i] += weight[j] * W[slot[j], i]
-        for j in range(start[k], start[k + 1]):
-            cWc += weight[j] * Wc[slot[j]]
-
-        # W = A W A' + V K K', where V = follow * spread is the variance of z under its site.
-        spread = follow * var[k] + noise[k]
-        for i in range(d):
-            K[k, i] = gain[i] = ((h + g * cWp) * v[i] - Wp[i]) / spread
-            Wc[i] = g * (Wc[i] - 0.5 * g * cWc * v[i])
-        for i in range(d):
-            by_gain, by_v, by_Wc = follow * spread * gain[i], Wc[i], v[i]
-            for j in range(d):
-                W[i, j] += by_gain * gain[j] - by_v * v[j] - by_Wc * Wc[j]
-    return Gains(var, K)
+@inlined
+def _draw(
+    problem: Problem, k: int, mean: float, sd: float, seed: int, index: int
+) -> tuple[float, float]:
+    """A draw of row ``k``'s ``z``, and the log of its interval's mass or of its density."""
+    lo, hi = (problem.lower[k] - mean) / sd, (problem.upper[k] - mean) / sd
+    if problem.lower[k] == problem.upper[k]:
+        return problem.lower[k], -0.5 * lo * lo - LOG_ROOT_2PI - log(sd)
+    standard, log_z = draw(lo, hi, uniform(seed, k, index))
+    return mean + sd * standard, log_z
 
 
 @kernel
 def simulate(
     problem: Problem, sites: Sites, passes: Passes, seed: int, index: Ints, z: Floats
 ) -> Floats:
-    """The log weights of the draws numbered ``index``.
+    """The log weights of the draws numbered ``index``, after a forward pass with these sites.
 
-    The draws themselves go into the columns of ``z``, unless it has no rows.
+    The draws themselves go into the columns of ``z``, unless it has no rows. This is the smoother's
+    backward pass with one ``r`` for each draw, in which a row once drawn counts as seen exactly.
     """
-    start, slot, lower, upper, noise, weight, a, _, _ = problem
-    tau, nu = sites
-    m, d = passes.v.shape
-    shared = gains(problem, sites, passes)
-    log_w = np.zeros(len(index))
-    for begin in range(0, len(log_w), BLOCK):
-        size = min(BLOCK, len(log_w) - begin)
-        xi = np.zeros((d, size))
-        mean, signal, surprise = np.zeros(size), np.zeros(size), np.zeros(size)
-        for k in range(m):
-            for n in range(size):
-                mean[n], signal[n] = passes.mean[k], 0.0
+    start, slot, _, _, noise, _, a, _, _ = problem
+    (tau, nu), d = sites, passes.v.shape[1]
+    N, p, v, c = mx.symmetric(d), mx.vector(d), mx.vector(d), mx.vector(d)
+    rs, log_w = mx.vectors(len(index), d), np.zeros(len(index))
+    for k in range(len(tau) - 1, -1, -1):
+        f, s = passes.f[k], passes.s[k]
+        h = 1 / (1 + tau[k] * s)
+        g, e = tau[k] * h, (nu[k] - tau[k] * f) * h
+        mx.read(v, passes.v, k)
+        var = max(h * (s - h * retreat(problem, k, g, h, N, v, p, c)), 0.0)
+
+        # J(f, s) - J(cavity), but for the cavity's mean, is the same for all draws.
+        wider = divide_out(tau[k], nu[k], 0.0, var)[1]
+        sd, flat = sqrt(wider + noise[k]), 1 / (1 + tau[k] * wider)
+        common = 0.5 * (e * f + nu[k] * (f + e * s - nu[k] * var) + log(h / flat))
+        unknown = 1 - tau[k] * noise[k]  # the share of a draw's news that the site lacks
+        spread = unknown * var + noise[k]
+        for n in range(len(index)):
+            r = rs[n]
+            vr = mx.dot(v, r)
+            mean = f + e * s + h * vr
+            cavity = (mean - var * nu[k]) / flat
+            value, log_z = _draw(problem, k, cavity, sd, seed, index[n])
+            log_w[n] += common + log_z - flat * cavity * (nu[k] - 0.5 * tau[k] * cavity)
+            if len(z):
+                z[k, n] = value
+            mx.add(r, e - g * vr, c)
+            mx.add(r, (value - unknown * mean - noise[k] * nu[k]) / spread, p)
             for j in range(start[k], start[k + 1]):
-                i, keep, read = slot[j], a[j], weight[j]
-                for n in range(size):
-                    xi[i, n] *= keep
-                    signal[n] += read * xi[i, n]
-            for i in range(d):
-                p = passes.p[k, i]
-                if size == 1:  # as in `sample`, where entering the loop would cost most
-                    mean[0] += p * xi[i, 0]
-                elif p != 0:
-                    for n in range(size):
-                        mean[n] += p * xi[i, n]
-
-            # Everything in J(cavity) but its mean is the same for all draws.
-            var = divide_out(tau[k], nu[k], 0.0, shared.var[k])[1]
-            sd, flat = sqrt(var + noise[k]), 1 / (1 + tau[k] * var)
-            common = log_overlap(tau[k], nu[k], passes.f[k], passes.s[k])
-            common -= log_overlap(tau[k], nu[k], 0.0, var)
-            for n in range(size):
-                cavity = (mean[n] - shared.var[k] * nu[k]) / flat
-                lo, hi = (lower[k] - cavity) / sd, (upper[k] - cavity) / sd
-                if lower[k] == upper[k]:
-                    standard, log_z = lo, -0.5 * lo * lo - LOG_ROOT_2PI - log(sd)
-                else:
-                    standard, log_z = draw(lo, hi, uniform(seed, k, index[begin + n]))
-                value = cavity + sd * standard
-                log_w[begin + n] += common + log_z - flat * cavity * (nu[k] - 0.5 * tau[k] * cavity)
-                surprise[n] = value - mean[n] - noise[k] * (nu[k] - tau[k] * mean[n])
-                if len(z):
-                    z[k, begin + n] = value
-
-            g = tau[k] / (1 + tau[k] * passes.s[k])
-            for i in range(d):
-                gain, pull = shared.K[k, i], g * passes.v[k, i]
-                if size == 1:
-                    xi[i, 0] += gain * surprise[0] - pull * signal[0]
-                else:
-                    for n in range(size):
-                        xi[i, n] += gain * surprise[n] - pull * signal[n]
+                r[slot[j]] *= a[j]
+        if abs(unknown) > 1e-14:
+            mx.add_outer(N, unknown / spread, p, p)
+        for j in range(start[k], start[k + 1]):
+            mx.rescale(N, slot[j], a[j])
     return log_w
 
 
@@ -194,13 +138,3 @@ def precise_weights(
         # A few skewed weights understate their own spread, so aim past the target.
         while shortfall > 0.5 and 2 * draws <= most:
             draws, shortfall = 2 * draws, shortfall / 2
-
-
-@kernel
-def plain_weights(problem: Problem, seed: int, draws: int) -> Floats:
-    """Log weights without look-ahead."""
-    m = len(problem.lower)
-    sites, passes = Sites(np.zeros(m), np.zeros(m)), allocate(problem, False)
-    forward(problem, sites, passes)
-    backward(problem, sites, passes, zero_score(problem))
-    return simulate(problem, sites, passes, seed, np.arange(draws), np.empty((0, 0)))

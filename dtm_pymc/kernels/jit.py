@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable
 from typing import Any, cast
 
-import numba
 import numpy as np
 from numba.core import event
 from numba.core.registry import CPUDispatcher
@@ -26,9 +25,13 @@ _OPTIONS = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True, **_ARITHM
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile ``function``, cached on disk. Kernels are serial, so that workers can fork."""
-    if numba.config.DISABLE_JIT:
-        return function
     return cast(F, _Kernel(function, {}, dict(_OPTIONS)))
+
+
+def inlined[F: Callable[..., Any]](function: F) -> F:
+    """A step of other kernels that allocates nothing, and so need not count references."""
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+    return cast(F, CPUDispatcher(function, {}, _OPTIONS | options))
 
 
 class _Kernel(CPUDispatcher):

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtm_pymc.kernels.jit import Floats, kernel
+from dtm_pymc.kernels import matrices as mx
+from dtm_pymc.kernels.jit import Floats, inlined, kernel
 from dtm_pymc.kernels.normal import divide_out, log_overlap, match_site, observe, site_change
 from dtm_pymc.kernels.problem import Problem, Score, Sites, state_size, zero_score
 
@@ -21,164 +22,126 @@ class Passes(NamedTuple):
     f: Floats  # (rows,): the signal's mean given the earlier sites
     s: Floats  # (rows,): and its variance
     v: Floats  # (rows, d): P c, its covariance with the state
-    x: Floats  # (terms,): the mean of a term's coordinate given the earlier sites
-    column: Floats  # (terms, d): and its column of P
     mean: Floats  # (rows,): the signal's mean given all sites
     var: Floats  # (rows,): and its variance
     p: Floats  # (rows, d): c - N v, how that mean responds to the state before the row
 
 
 @kernel
-def allocate(problem: Problem, scored: bool) -> Passes:
-    """Unless ``scored``, half the memory will do, and the weights and moves get no score."""
-    m, n, d = len(problem.lower), len(problem.slot), state_size(problem)
-    x, column = np.empty(n), np.empty((n if scored else 0, d))
+def allocate(problem: Problem) -> Passes:
+    m, d = len(problem.lower), state_size(problem)
     rows, wide = np.empty((4, m)), np.empty((2, m, d))
-    return Passes(rows[0], rows[1], wide[0], x, column, rows[2], rows[3], wide[1])
+    return Passes(rows[0], rows[1], wide[0], rows[2], rows[3], wide[1])
 
 
-@kernel
-def rescale(matrix: Floats, i: int, a: float) -> None:
-    """What ``x[i] *= a`` does to a symmetric matrix."""
-    if a != 1:
-        for j in range(len(matrix)):
-            matrix[i, j] *= a
-        for j in range(len(matrix)):
-            matrix[j, i] *= a
-
-
-@kernel
-def multiply(matrix: Floats, vector: Floats, out: Floats) -> float:
-    """Set ``out = matrix @ vector`` for a symmetric matrix, and return ``vector @ out``.
-
-    Adding up rows, four at a time, vectorises without reordering any sum.
-    """
-    d = len(vector)
-    for j in range(d):
-        out[j] = 0.0
-    for i in range(0, d - 3, 4):
-        w, x, y, z = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
-        for j in range(d):
-            out[j] += (w * matrix[i, j] + x * matrix[i + 1, j]) + (
-                y * matrix[i + 2, j] + z * matrix[i + 3, j]
-            )
-    for i in range(d - d % 4, d):
-        w = vector[i]
-        for j in range(d):
-            out[j] += w * matrix[i, j]
-    form = 0.0
-    for j in range(d):
-        form += vector[j] * out[j]
-    return form
-
-
-@kernel
-def add_symmetric(matrix: Floats, i: int, scale: float, vector: Floats) -> None:
-    """Add ``scale * vector`` to row ``i`` and to column ``i``."""
-    for j in range(len(vector)):
-        matrix[i, j] += scale * vector[j]
-    for j in range(len(vector)):
-        matrix[j, i] += scale * vector[j]
+@inlined
+def move(problem: Problem, k: int, P: mx.Symmetric) -> None:
+    """Bring the coordinates that row ``k`` reads up to its time."""
+    for j in range(problem.start[k], problem.start[k + 1]):
+        mx.rescale(P, problem.slot[j], problem.a[j])
+        mx.add_to_diagonal(P, problem.slot[j], problem.q[j])
 
 
 @kernel
 def forward(problem: Problem, sites: Sites, passes: Passes) -> None:
     """Filter. A row whose site is NaN gets one here, from the earlier rows alone."""
-    start, slot, lower, upper, noise, weight, a, b, q = problem
-    tau, nu = sites
-    d = passes.v.shape[1]
-    x, P, v = np.zeros(d), np.zeros((d, d)), np.zeros(d)
+    start, slot, lower, upper, noise, weight, a, b, _ = problem
+    (tau, nu), d = sites, passes.v.shape[1]
+    P, x, v = mx.symmetric(d), mx.vector(d), mx.vector(d)
     for k in range(len(lower)):
-        for j in range(start[k], start[k + 1]):
-            x[slot[j]] = passes.x[j] = a[j] * x[slot[j]] + b[j]
-            rescale(P, slot[j], a[j])
-            P[slot[j], slot[j]] += q[j]
-
+        move(problem, k, P)
+        mx.clear(v)
         f = s = 0.0
-        for i in range(d):
-            v[i] = 0.0
         for j in range(start[k], start[k + 1]):
+            x[slot[j]] = a[j] * x[slot[j]] + b[j]
             f += weight[j] * x[slot[j]]
-            for i in range(d):
-                v[i] += weight[j] * P[slot[j], i]
-            for i in range(d if len(passes.column) else 0):
-                passes.column[j, i] = P[slot[j], i]
+            mx.add_row(v, weight[j], P, slot[j])
         for j in range(start[k], start[k + 1]):
             s += weight[j] * v[slot[j]]
         passes.f[k], passes.s[k] = f, s
+        mx.write(passes.v, k, v)
 
         if np.isnan(tau[k]):
             _, slope, curvature, _, _ = observe(lower[k], upper[k], f, s + noise[k])
             tau[k], nu[k] = match_site(slope, curvature, f, s)
-        g, e = tau[k] / (1 + tau[k] * s), (nu[k] - tau[k] * f) / (1 + tau[k] * s)
-        for i in range(d):
-            passes.v[k, i] = v[i]
-            x[i] += e * v[i]
-        if g != 0:
-            for i in range(d):
-                gain = g * v[i]
-                for j in range(d):
-                    P[i, j] -= gain * v[j]
+        h = 1 / (1 + tau[k] * s)
+        mx.add(x, (nu[k] - tau[k] * f) * h, v)
+        if tau[k] != 0:
+            mx.add_outer(P, -tau[k] * h, v, v)
+
+
+@inlined
+def retreat(
+    problem: Problem, k: int, g: float, h: float, N: mx.Symmetric, v: Floats, u: Floats, c: Floats
+) -> float:
+    """Take ``N`` back across row ``k``, to ``g c c' + A'N A`` with ``A = I - g v c'``.
+
+    Leaves ``c - N v`` in ``u``, and returns the earlier ``v'N v``.
+    """
+    first, last, slot, weight = problem.start[k], problem.start[k + 1], problem.slot, problem.weight
+    vNv = mx.multiply(N, v, u)
+    mx.clear(c)
+    for j in range(first, last):
+        c[slot[j]] = weight[j]
+    half = 0.5 * (1 + g * vNv)
+    mx.add(u, -half, c)
+    if g != 0:
+        for j in range(first, last):
+            mx.add_to_row(N, slot[j], -g * weight[j], u)
+        mx.add_outer(N, -g, u, c)
+    mx.blend(u, -h, h * half, c)
+    return vNv
 
 
 @kernel
 def backward(problem: Problem, sites: Sites, passes: Passes, score: Score) -> None:
-    """Smooth, and score the weights and moves at fixed sites.
+    """Smooth, and score each move's ``b`` and ``q`` at fixed sites.
 
     At any point, the state given all sites has mean ``x + P r`` and covariance ``P - P N P``.
     """
-    start, slot, _, _, _, weight, a, b, q = problem
-    tau, nu = sites
-    d = passes.v.shape[1]
-    r, N, u, v = np.zeros(d), np.zeros((d, d)), np.zeros(d), np.zeros(d)
+    start, slot, _, _, _, _, a, _, _ = problem
+    (tau, nu), d = sites, passes.v.shape[1]
+    N, r, u, v, c = mx.symmetric(d), mx.vector(d), mx.vector(d), mx.vector(d), mx.vector(d)
     for k in range(len(tau) - 1, -1, -1):
         f, s = passes.f[k], passes.s[k]
         h = 1 / (1 + tau[k] * s)
         g, e = tau[k] * h, (nu[k] - tau[k] * f) * h
-        vr = 0.0
-        for i in range(d):
-            v[i] = passes.v[k, i]
-            vr += v[i] * r[i]
-        vNv = multiply(N, v, u)
-        passes.mean[k] = mean = f + e * s + h * vr
-        passes.var[k] = max(h * (s - h * vNv), 0.0)
-
-        # r = e c + A'r and N = g c c' + A'N A, with A = I - g v c', touch only the row's slots.
-        for i in range(d):
-            passes.p[k, i] = -h * u[i]
+        mx.read(v, passes.v, k)
+        vr, vNv = mx.dot(v, r), retreat(problem, k, g, h, N, v, u, c)
+        passes.mean[k], passes.var[k] = f + e * s + h * vr, max(h * (s - h * vNv), 0.0)
+        mx.write(passes.p, k, u)
+        mx.add(r, e - g * vr, c)
         for j in range(start[k], start[k + 1]):
-            r[slot[j]] += weight[j] * (e - g * vr)
-            passes.p[k, slot[j]] += h * weight[j] * (1 + g * vNv)
-            u[slot[j]] -= 0.5 * weight[j] * (1 + g * vNv)
-        for j in range(start[k], start[k + 1]):
-            add_symmetric(N, slot[j], -g * weight[j], u)
-
-        for j in range(start[k], start[k + 1] if len(passes.column) else 0):
             i = slot[j]
-            smoothed, NP, with_signal = passes.x[j], 0.0, 0.0
-            for n in range(d):
-                smoothed += passes.column[j, n] * r[n]
-                NP += passes.column[j, n] * N[i, n]
-                with_signal += passes.column[j, n] * passes.p[k, n]
-            score.weight[j] = smoothed * (nu[k] - tau[k] * mean) - tau[k] * with_signal
-            score.a[j], score.b[j], score.q[j] = score_move(
-                a[j], b[j], q[j], smoothed, r[i], N[i, i], NP
-            )
-        for j in range(start[k], start[k + 1]):
-            r[slot[j]] *= a[j]
-            rescale(N, slot[j], a[j])
+            score.b[j], score.q[j] = r[i], 0.5 * (r[i] ** 2 - mx.diagonal(N, i))
+            r[i] *= a[j]
+            mx.rescale(N, i, a[j])
 
 
 @kernel
-def score_move(
-    a: float, b: float, q: float, smoothed: float, r: float, N: float, NP: float
-) -> tuple[float, float, float]:
-    """The score in ``a``, ``b`` and ``q``, from quantities taken just after the move.
+def score_terms(problem: Problem, sites: Sites, passes: Passes, score: Score) -> None:
+    """After `backward`, score the weights and each move's ``a``.
 
-    Undoing the move, rather than storing the state before it, leaves ``a = 0`` without a score.
+    That needs ``P`` again, which is quicker to make than to have kept.
     """
-    in_a = (r * (smoothed - b - q * r) - (NP - N * q)) / a if a > 1e-100 else 0.0
-    return in_a, r, 0.5 * (r * r - N)
+    start, slot, _, _, _, weight, a, b, q = problem
+    (tau, nu), d = sites, passes.v.shape[1]
+    P, v, p = mx.symmetric(d), mx.vector(d), mx.vector(d)
+    smoothed, PN = np.zeros(d), np.zeros(d)  # each coordinate's mean, and the diagonal of P N
+    for k in range(len(tau)):
+        move(problem, k, P)
+        mx.read(p, passes.p, k)
+        for j in range(start[k], start[k + 1]):
+            i, r = slot[j], score.b[j]
+            kept = PN[i] if a[j] != 0 else 0.0
+            score.a[j] = r * smoothed[i] - kept / a[j] if abs(a[j]) > 1e-100 else 0.0
+            smoothed[i] = a[j] * smoothed[i] + b[j] + q[j] * r
+            shared = tau[k] * mx.dot_row(P, i, p)  # P p is the state's covariance with the signal
+            score.weight[j] = smoothed[i] * (nu[k] - tau[k] * passes.mean[k]) - shared
+            PN[i] = kept + q[j] * (r * r - 2 * score.q[j]) - weight[j] * shared
+        if tau[k] != 0:
+            mx.read(v, passes.v, k)
+            mx.add_outer(P, -tau[k] / (1 + tau[k] * passes.s[k]), v, v)
 
 
 @kernel
@@ -193,8 +156,8 @@ def propagate(
 ) -> tuple[float, Score, Floats]:
     """Run EP until no site would move by ``tolerance``, updating ``sites`` and ``passes`` in place.
 
-    Sites that are not NaN are a warm start. Returns EP's log-likelihood, its score, and each
-    row's log probability given all the others.
+    Sites that are not NaN are a warm start. Returns EP's log-likelihood; its score, for
+    `score_terms` to complete; and each row's log probability given all the others.
     """
     tau, nu = sites
     m = len(tau)

@@ -4,14 +4,15 @@ from dense import cholesky_ghk, numerical_score, random_problem, signal_moments
 from scipy.stats import norm
 
 from dtm_pymc.kernels import factorised, ghk, joint, paths
-from dtm_pymc.kernels.pathwise import plain_weights_and_score
+from dtm_pymc.kernels.plain import plain_weights, plain_weights_and_score
 from dtm_pymc.kernels.problem import Sites, assign_slots
 
 
 def run_ep(problem):
     sites = Sites(*np.zeros((2, len(problem.lower))))
-    passes = joint.allocate(problem, True)
+    passes = joint.allocate(problem)
     value, score, pointwise = joint.propagate(problem, sites, passes, 1e-11)
+    joint.score_terms(problem, sites, passes, score)
     return value, score, passes, pointwise, sites
 
 
@@ -39,7 +40,7 @@ def test_plain_ghk_is_the_cholesky_ghk_draw_for_draw(seed):
     mean, covariance = signal_moments(problem)
     covariance += np.diag(problem.noise)
     expected = cholesky_ghk(mean, covariance, problem.lower, problem.upper, seed, 140)
-    np.testing.assert_allclose(ghk.plain_weights(problem, seed, 140), expected, atol=1e-9)
+    np.testing.assert_allclose(plain_weights(problem, seed, 140), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -56,7 +57,7 @@ def test_both_kinds_agree_with_quadrature(seed):
         norm.cdf(problem.upper, signal, sd) - norm.cdf(problem.lower, signal, sd),
     )
     expected = np.log(mass @ terms.prod(axis=1))
-    for log_w in ghk.plain_weights(problem, 1, 20000), tilted(problem, 20000):
+    for log_w in plain_weights(problem, 1, 20000), tilted(problem, 20000):
         value, se, _ = ghk.average(log_w)
         assert abs(value - expected) < 4 * se + 1e-5
 
@@ -65,9 +66,8 @@ def test_tilting_is_unbiased_for_any_sites():
     problem = random_problem(5, rows=10)
     rng = np.random.default_rng(0)
     sites = Sites(rng.uniform(0, 0.4, 10), rng.normal(0, 0.3, 10))
-    passes = joint.allocate(problem, True)
+    passes = joint.allocate(problem)
     joint.forward(problem, sites, passes)
-    joint.backward(problem, sites, passes, run_ep(problem)[1])
     log_w = ghk.simulate(problem, sites, passes, 0, np.arange(100000), np.empty((0, 0)))
     value, se, _ = ghk.average(log_w)
     expected, error, _ = ghk.average(tilted(problem, 2000))
@@ -90,19 +90,37 @@ def test_scores_are_derivatives(seed):
     assert_score(run_factorised(problem)[1], lambda p: run_factorised(p)[0], problem)
     assert_score(
         plain_weights_and_score(problem, 3, 140)[1],
-        lambda p: ghk.average(ghk.plain_weights(p, 3, 140))[0],
+        lambda p: ghk.average(plain_weights(p, 3, 140))[0],
         problem,
     )
 
 
-def test_smoother_matches_dense_conditioning():
-    problem = random_problem(2, rows=20)
+def test_the_score_of_a_state_wider_than_the_lanes():
+    problem = random_problem(4, rows=40, size=19)
+    assert_score(run_ep(problem)[1], lambda p: run_ep(p)[0], problem)
+
+
+def test_without_sites_the_tilted_kernel_is_the_cholesky_ghk_backwards(monkeypatch):
+    problem = random_problem(6, rows=60, size=19)
+    mean, covariance = signal_moments(problem)
+    sites, passes = Sites(*np.zeros((2, 60))), joint.allocate(problem)
+    joint.forward(problem, sites, passes)
+    log_w = ghk.simulate(problem, sites, passes, 3, np.arange(5), np.empty((0, 0)))
+    monkeypatch.setattr("dense.uniform", lambda seed, k, n: ghk.uniform(seed, 59 - k, n))
+    reverse = map(np.flip, (mean, covariance + np.diag(problem.noise), *problem[2:4]))
+    np.testing.assert_allclose(log_w, cholesky_ghk(*reverse, 3, 5), atol=1e-9)
+
+
+@pytest.mark.parametrize(("rows", "size", "decay"), [(20, 4, 1), (90, 27, 1), (90, 9, 1e-9)])
+def test_smoother_matches_dense_conditioning(rows, size, decay):
+    problem = random_problem(2, rows, size)
+    problem.a[::2] *= decay
     _, _, passes, _, sites = run_ep(problem)
     mean, prior = signal_moments(problem)
-    covariance = np.linalg.solve(np.eye(20) + prior * sites.tau, prior)
+    covariance = np.linalg.solve(np.eye(rows) + prior * sites.tau, prior)
     np.testing.assert_allclose(passes.mean, mean + covariance @ (sites.nu - sites.tau * mean))
     np.testing.assert_allclose(passes.var, np.diag(covariance))
-    response = paths.respond(problem, sites.tau, passes, np.eye(20))
+    response = paths.respond(problem, sites.tau, passes, np.eye(rows))
     np.testing.assert_allclose(response, covariance, atol=1e-12)
 
 

@@ -9,7 +9,7 @@ from dtm_pymc.kernels.problem import Sites
 @pytest.mark.parametrize("seed", range(3))
 def test_leaving_out_a_run_is_dense_conditioning_on_the_other_sites(seed):
     problem, edges = random_problem(seed, rows=16), np.array([0, 1, 4, 6, 11, 16])
-    sites, passes = Sites(*np.zeros((2, 16))), joint.allocate(problem, True)
+    sites, passes = Sites(*np.zeros((2, 16))), joint.allocate(problem)
     joint.propagate(problem, sites, passes, 1e-11)
     found, within = groups.leave_out(problem, sites, passes, edges)
     mean, prior = signal_moments(problem)

@@ -37,9 +37,7 @@ class Bundled(Engine):
 
     @cached_property
     def _passes(self) -> joint.Passes:
-        return joint.allocate(
-            self._cut(self.design.problem(np.ones(self.design.declaration.size))), True
-        )
+        return joint.allocate(self._cut(self.design.problem(np.ones(self.design.declaration.size))))
 
     def _first_pass(self, problem: Problem, start: Sites) -> tuple[Problem, Sites, Sites]:
         cut, sites = self._cut(problem), copied(start)
@@ -49,10 +47,9 @@ class Bundled(Engine):
 
     def solve(self, problem: Problem, start: Sites, tolerance: float, scored: bool) -> Solution:
         (cut, sites, later), passes = self._first_pass(problem, start), self._passes
-        by_piece, score = zero_score(cut), zero_score(problem)
-        unscored, anderson = passes._replace(column=passes.column[:0]), None
+        by_piece, score, anderson = zero_score(cut), zero_score(problem), None
         for _ in range(MAX_SWEEPS):
-            joint.backward(cut, sites, unscored, by_piece)
+            joint.backward(cut, sites, passes, by_piece)
             bundled.look_ahead(sites, passes, later)
             if anderson:
                 anderson.extrapolate()
@@ -60,8 +57,10 @@ class Bundled(Engine):
             if not bundled.sweep(problem, cut, self.pieces, sites, later, passes, True) > tolerance:
                 break
         joint.backward(cut, sites, passes, by_piece)
-        for whole, part in zip(score[3:], by_piece[3:], strict=True):
-            whole[self.cut.order] = part
+        if scored:
+            joint.score_terms(cut, sites, passes, by_piece)
+            for whole, part in zip(score[3:], by_piece[3:], strict=True):
+                whole[self.cut.order] = part
         return Solution(bundled.evidence(problem, self.pieces, sites, passes, score), score, sites)
 
     def filter(self, problem: Problem, sites: Sites) -> tuple[Floats, Floats]:

@@ -6,7 +6,6 @@ from scipy.sparse import eye_array, sparray
 from dtm_pymc.kernels import groups, joint, paths
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.kernels.problem import Problem, Sites, zero_score
-from dtm_pymc.models.thurstone.design.design import Design
 from dtm_pymc.models.thurstone.engines.base import Engine, Solution, copied, isolate, normal_draws
 
 CHUNK = 4_000_000  # numbers in one working array
@@ -20,7 +19,7 @@ class Smoother:
         self.problem, self.sites = problem, sites
         self._reached = 0 if passes else len(sites.tau)  # the backward pass has come this far
         if passes is None:
-            passes = joint.allocate(problem, False)
+            passes = joint.allocate(problem)
             joint.forward(problem, sites, passes)
         self.passes = passes
 
@@ -73,21 +72,26 @@ class Joint(Engine):
 
     name = "ghk"
     simulates = True
+    _memory: joint.Passes | None = None  # fresh pages cost as much as a sweep
 
-    def __init__(self, design: Design) -> None:
-        super().__init__(design)
-        self._memory: dict[bool, joint.Passes] = {}  # fresh pages cost as much as a sweep
+    def _passes(self, problem: Problem) -> joint.Passes:
+        self._memory = self._memory or joint.allocate(problem)
+        return self._memory
 
     def solve(self, problem: Problem, start: Sites, tolerance: float, scored: bool) -> Solution:
-        if scored not in self._memory:
-            self._memory = {scored: joint.allocate(problem, scored)}
-        sites, passes = copied(start), self._memory[scored]
+        sites, passes = copied(start), self._passes(problem)
         value, score, _ = joint.propagate(problem, sites, passes, tolerance)
+        if scored:
+            joint.score_terms(problem, sites, passes, score)
         return Solution(value, score, sites, passes)
 
+    def filtered(self, problem: Problem, sites: Sites) -> joint.Passes:
+        """The forward pass alone, which is all that GHK needs. The next call overwrites it."""
+        joint.forward(problem, sites, passes := self._passes(problem))
+        return passes
+
     def filter(self, problem: Problem, sites: Sites) -> tuple[Floats, Floats]:
-        passes = next(iter(self._memory.values()), None) or joint.allocate(problem, False)
-        joint.forward(problem, copied(sites), passes)
+        passes = self.filtered(problem, copied(sites))
         return passes.f.copy(), passes.s.copy()
 
     def gaussian(self, problem: Problem, sites: Sites) -> Smoother:

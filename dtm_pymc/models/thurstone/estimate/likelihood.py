@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dtm_pymc.arguments import require_count
-from dtm_pymc.kernels import ghk
+from dtm_pymc.kernels import ghk, plain
 from dtm_pymc.kernels.jit import Floats, Mask
 from dtm_pymc.kernels.normal import observe_each
-from dtm_pymc.kernels.pathwise import plain_weights_and_score
 from dtm_pymc.kernels.problem import Problem
 from dtm_pymc.models.thurstone.declaration.parameters import Space
 from dtm_pymc.models.thurstone.engines import Engine, Independent, Pooled
@@ -66,15 +65,15 @@ class Approximate:
     def problem(self, u: Floats) -> Problem:
         return self.design.problem(self.design.values(self.space.natural(u)))
 
-    def solve(self, problem: Problem, tolerance: float) -> Solution:
-        return self.engine.solve(problem, self.sites, tolerance, True)
+    def solve(self, problem: Problem, tolerance: float, scored: bool = False) -> Solution:
+        return self.engine.solve(problem, self.sites, tolerance, scored)
 
     def __call__(self, u: Floats) -> tuple[float, Floats]:
         theta = self.space.natural(u)
         values = self.design.values(theta)
         problem = self.design.problem(values)
         moved = np.clip(np.abs(u - self._last).max(initial=0), self.engine.step, 0.3)
-        value, score, sites, _ = self.solve(problem, moved * (3e-3 + 0.1 * moved))
+        value, score, sites, _ = self.solve(problem, moved * (3e-3 + 0.1 * moved), True)
         gradient = self.design.gradient(theta, values, problem, score)
         if not np.isfinite(value + gradient.sum()):
             return -np.inf, np.zeros(len(u))
@@ -122,7 +121,7 @@ class Simulated:
         require_count("seed", seed, 0)
         self.error = ghk.ERROR if draws is None else np.inf
         if draws is None:
-            draws = ghk.FIRST_DRAWS if tilt else ghk.PLAIN_DRAWS
+            draws = ghk.FIRST_DRAWS if tilt else plain.DRAWS
         require_count("draws", draws, 4)
         self.base, self.seed, self.draws, self.tilt = base, int(seed), int(draws + draws % 2), tilt
         self.free = np.ones(len(base.space), dtype=bool)
@@ -139,7 +138,7 @@ class Simulated:
                 problem, engine.solve(problem, engine.blank(), ghk.TOLERANCE, False)
             )
         else:
-            log_w = ghk.plain_weights(problem, self.seed, self.draws)
+            log_w = plain.plain_weights(problem, self.seed, self.draws)
         self.draws, self.error = len(log_w), np.inf
         return LogLikelihood(*ghk.average(log_w)[:2], log_w)
 
@@ -168,6 +167,6 @@ class Simulated:
         theta = space.natural(u)
         values = design.values(theta)
         problem = design.problem(values)
-        log_w, score = plain_weights_and_score(problem, self.seed, self.draws)
+        log_w, score = plain.plain_weights_and_score(problem, self.seed, self.draws)
         gradient = space.centre(design.gradient(theta, values, problem, score))
         return ghk.average(log_w)[0], gradient * space.slope(u, theta)
