@@ -38,32 +38,38 @@ def log_density(network: Network, y: Floats, gradient: Floats) -> float:
 
 
 @kernel
+def glide(network: Network, y: Floats, p: Floats, length: float, leaps: int) -> float:
+    """Move ``y`` and its momentum ``p`` by leapfrog, and return the log density at the end."""
+    gradient, step = np.empty(len(y)), length / leaps
+    value = log_density(network, y, gradient)
+    for _ in range(leaps):
+        for i in range(len(y)):
+            p[i] += 0.5 * step * gradient[i]
+            y[i] += step * p[i]
+        value = log_density(network, y, gradient)
+        for i in range(len(y)):
+            p[i] += 0.5 * step * gradient[i]
+    return value
+
+
+@kernel
 def travel(
-    network: Network, y: Floats, temperature: float, step: float, momenta: Floats, slack: Floats
-) -> tuple[Floats, float, float]:
+    network: Network, y: Floats, temperature: float, length: float, momenta: Floats, slack: Floats
+) -> tuple[Floats, float]:
     """One Metropolis-corrected trajectory for each row of ``momenta``, which are standard normal.
 
-    ``slack`` holds standard exponentials. Returns the end, and the log density at the start and
-    at the end. The move is reversible for the density raised to ``1 / temperature``.
+    ``slack`` holds standard exponentials. Returns the end, and the change in the log density. The
+    move is reversible for the density raised to ``1 / temperature``.
     """
-    gradient, here, new, p = np.empty(len(y)), y.copy(), y.copy(), y.copy()
-    first = value = log_density(network, here, gradient)
+    first = value = log_density(network, y, np.empty(len(y)))
     for n in range(len(momenta)):
-        energy = -log_density(network, here, gradient)
+        new, p, gain = y.copy(), np.empty(len(y)), -value
         for i in range(len(y)):
-            new[i], p[i] = here[i], np.sqrt(temperature) * momenta[n, i]
-            energy += 0.5 * p[i] ** 2
-        for _ in range(LEAPS):
-            for i in range(len(y)):
-                p[i] += 0.5 * step * gradient[i]
-                new[i] += step * p[i]
-            trial = log_density(network, new, gradient)
-            for i in range(len(y)):
-                p[i] += 0.5 * step * gradient[i]
+            p[i] = np.sqrt(temperature) * momenta[n, i]
+            gain += 0.5 * p[i] ** 2
+        trial = glide(network, new, p, length, np.int64(LEAPS))
         for i in range(len(y)):
-            energy -= 0.5 * p[i] ** 2
-        if (energy + trial) / temperature + slack[n] > 0:
-            value = trial
-            for i in range(len(y)):
-                here[i] = new[i]
-    return here, first, value
+            gain -= 0.5 * p[i] ** 2
+        if (gain + trial) / temperature + slack[n] > 0:
+            y, value = new, trial
+    return y, value - first

@@ -70,6 +70,25 @@ def forward(problem: Problem, sites: Sites, passes: Passes) -> None:
             mx.add_outer(P, -tau[k] * h, v, v)
 
 
+@kernel
+def tilt(problem: Problem, guess: Sites, passes: Passes) -> Sites:
+    """Filter with the valid sites that are nearest to a ``guess``, and return them."""
+    sites = Sites(guess.tau.copy(), guess.nu.copy())
+    _make_valid(problem, sites)
+    forward(problem, sites, passes)
+    return sites
+
+
+@inlined
+def _make_valid(problem: Problem, sites: Sites) -> None:
+    """No site knows more than an exact row, whose own needs no sweep to find."""
+    for k, noise in enumerate(problem.noise):
+        if problem.lower[k] == problem.upper[k]:
+            sites.tau[k], sites.nu[k] = 1 / noise, problem.lower[k] / noise
+        elif sites.tau[k] < 0 or sites.tau[k] * noise > 1:
+            sites.tau[k] = min(max(sites.tau[k], 0.0), 1 / noise)
+
+
 @inlined
 def retreat(
     problem: Problem, k: int, g: float, h: float, N: mx.Symmetric, v: Floats, u: Floats, c: Floats
@@ -162,9 +181,7 @@ def propagate(
     tau, nu = sites
     m = len(tau)
     score, pointwise, step = zero_score(problem), np.zeros(m), np.zeros((2, m))
-    for k in range(m):  # these need no sweep to find
-        if problem.lower[k] == problem.upper[k]:
-            tau[k], nu[k] = 1 / problem.noise[k], problem.lower[k] / problem.noise[k]
+    _make_valid(problem, sites)
     damping, previous = 1.0, np.inf
     for sweep in range(MAX_SWEEPS):
         forward(problem, sites, passes)

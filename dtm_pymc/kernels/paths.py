@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dtm_pymc.kernels import matrices as mx
 from dtm_pymc.kernels.jit import Floats, Ints, kernel
 from dtm_pymc.kernels.joint import Passes
 from dtm_pymc.kernels.problem import Problem, state_size
@@ -50,12 +51,14 @@ def respond(problem: Problem, tau: Floats, passes: Passes, nu: Floats) -> Floats
     ``passes`` holds a forward pass with these ``tau``.
     """
     start, slot, _, _, _, weight, a, _, _ = problem
-    (m, d), v, s = passes.v.shape, passes.v, passes.s
+    (m, d), s = passes.v.shape, passes.s
+    x, r, v = mx.vector(d), mx.vector(d), mx.vector(d)
     signal, h, e = np.empty_like(nu), np.empty(m), np.empty(m)
     for k in range(m):
         h[k] = 1 / (1 + tau[k] * s[k])
     for n in range(len(nu)):
-        x, r = np.zeros(d), np.zeros(d)
+        mx.clear(x)
+        mx.clear(r)
         for k in range(m):
             f = 0.0
             for j in range(start[k], start[k + 1]):
@@ -64,15 +67,38 @@ def respond(problem: Problem, tau: Floats, passes: Passes, nu: Floats) -> Floats
             e[k] = move = (nu[n, k] - tau[k] * f) * h[k]
             signal[n, k] = f + move * s[k]
             if move != 0:
-                for i in range(d):
-                    x[i] += move * v[k, i]
+                mx.read(v, passes.v, k)
+                mx.add(x, move, v)
         for k in range(m - 1, -1, -1):
-            vr = 0.0
-            for i in range(d):
-                vr += v[k, i] * r[i]
+            mx.read(v, passes.v, k)
+            vr = mx.dot(v, r)
             signal[n, k] += h[k] * vr
             for j in range(start[k], start[k + 1]):
                 r[slot[j]] = a[j] * (r[slot[j]] + weight[j] * (e[k] - tau[k] * h[k] * vr))
+    return signal
+
+
+@kernel
+def smoothed_draws(
+    problem: Problem, tau: Floats, passes: Passes, nu: Floats, normals: Floats
+) -> Floats:
+    """Draws from the prior, each moved by how far the sites lie from sites simulated with it.
+
+    ``nu`` has one row, or one a draw. ``normals`` go to the random moves, and from its end to sites.
+    """
+    signal = _signals(problem, normals)
+    surprise = np.zeros_like(signal)
+    for n in range(len(signal)):
+        used, own = 0, nu[n % len(nu)]
+        for k in range(len(tau)):
+            surprise[n, k] = own[k]
+            if tau[k] != 0:
+                used += 1
+                surprise[n, k] -= tau[k] * signal[n, k] + np.sqrt(tau[k]) * normals[n, -used]
+    moved = respond(problem, tau, passes, surprise)
+    for n in range(len(signal)):
+        for k in range(len(tau)):
+            signal[n, k] += moved[n, k]
     return signal
 
 

@@ -3,6 +3,7 @@
 It only proposes moves, so its errors cost time and never accuracy.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.kernels.hamiltonian import LEAPS, Network, log_density, travel
+from dtm_pymc.kernels.hamiltonian import LEAPS, Network, glide, log_density, travel
 from dtm_pymc.kernels.jit import Floats
+
+HARDEST = 20.0  # kick
 
 
 class Emulator(NamedTuple):
@@ -31,24 +34,32 @@ class Emulator(NamedTuple):
         return log_density(self.network, y, np.empty(len(y)))
 
     def move(
-        self, y: Floats, rng: np.random.Generator, short: float = 0.0, temperature: float = 1.0
+        self, y: Floats, rng: np.random.Generator, temperature: float = 1.0
     ) -> tuple[Floats, float]:
-        """A move that leaves the density invariant, and the change in its logarithm.
+        """A move that forgets ``y`` and keeps the density; and the change in its logarithm."""
+        momenta, slack = rng.standard_normal((3, len(y))), rng.standard_exponential(3)
+        return travel(self.network, y, temperature, 1.2 + 0.7 * rng.random(), momenta, slack)
 
-        Some go far enough to forget ``y``. A share is ``short``, to work out of any corner that
-        the emulator gets wrong.
+    def steered(
+        self, y: Floats, rng: np.random.Generator, kicks: int, slope: Callable[[Floats], Floats]
+    ) -> tuple[Floats, float]:
+        """One trajectory, and the kinetic energy that it gains.
+
+        At evenly spaced points it is kicked by what the true gradient, ``slope``, adds to its own.
         """
-        count, length = (
-            (1, rng.uniform(0.2, 1.0)) if rng.random() < short else (3, rng.uniform(1.2, 1.9))
-        )
-        momenta, slack = rng.standard_normal((count, len(y))), rng.exponential(size=count)
-        end, before, after = travel(self.network, y, temperature, length / LEAPS, momenta, slack)
-        return end, after - before
+        p, own, y = rng.standard_normal(len(y)), np.empty(len(y)), y.copy()
+        before, step = p @ p / 2, (1.3 + 0.7 * rng.random()) / kicks
+        for _ in range(kicks):
+            glide(self.network, y, p, step / 2, LEAPS)
+            log_density(self.network, y, own)
+            p += step * np.clip(slope(self.scores(y)) @ self.root - own, -HARDEST, HARDEST)
+            glide(self.network, y, p, step / 2, LEAPS)
+        return y, p @ p / 2 - before
 
     def explore(self, count: int, temperature: float, rng: np.random.Generator) -> Floats:
         points = [np.zeros(len(self.centre))]
         for _ in range(count + 3):
-            points.append(self.move(points[-1], rng, 0.0, temperature)[0])
+            points.append(self.move(points[-1], rng, temperature)[0])
         return np.array(points[-count:])
 
     def misfit(self, y: Floats, values: Floats, temperature: float) -> float:
@@ -66,6 +77,11 @@ def normal(centre: Floats, precision: Floats) -> Emulator:
     return Emulator(centre, axes / np.sqrt(np.maximum(scales, 0.5)), blank)
 
 
+def relevance(values: Floats, p: int) -> Floats:
+    """Weights for points. Those that a chain would hardly visit need only be known to be low."""
+    return 1 / (1 + ((values - values.max()) / (p + 4)) ** 2) ** 2
+
+
 def learned(
     last: Emulator, v: Floats, values: Floats, gradients: Floats, rng: np.random.Generator
 ) -> Emulator:
@@ -74,8 +90,7 @@ def learned(
     if good.sum() < 2 * p + 2:
         raise InputError("The priors rule out nearly every value that the results support.")
     v, values, gradients = v[good], values[good] - values[good].max(), gradients[good]
-    # Points that a chain would hardly visit need only be known to be low.
-    weights = 1 / (1 + (values / (p + 4)) ** 2) ** 2
+    weights = relevance(values, p)
     weights /= 1 + (((gradients @ last.root) ** 2).sum(axis=1) / (8 * (p + 4))) ** 2
     root, ones = np.sqrt(weights)[:, None], np.ones((len(v), 1))
     line = np.linalg.lstsq(
@@ -86,14 +101,22 @@ def learned(
     base = Emulator(last.scores(turn @ turn.T @ line[p]), last.root @ turn, last.network)
     y = base.standard(v)
     beyond = values + 0.5 * (y * y).sum(axis=1), gradients @ base.root + y
-    return base._replace(network=_trained(y, *beyond, weights, rng))
+    W, b, height, _ = last.network
+    if len(b):  # the same units, in the new coordinates
+        start = np.r_[(W @ turn).ravel(), b + W @ last.standard(base.centre), height, np.zeros(p)]
+    else:
+        units = min(10 + 3 * p, 80)
+        start = np.r_[
+            rng.normal(0, 0.7 / p**0.5, units * p), rng.normal(0, 1, units), np.zeros(units + p)
+        ]
+    return base._replace(network=_trained(y, *beyond, weights, start))
 
 
 def _trained(
-    y: Floats, values: Floats, gradients: Floats, weights: Floats, rng: np.random.Generator
+    y: Floats, values: Floats, gradients: Floats, weights: Floats, start: Floats
 ) -> Network:
     """Weighted least squares on the values, up to a constant, and on the gradients."""
-    p, units = y.shape[1], min(10 + 3 * y.shape[1], 80)
+    p, units = y.shape[1], len(start) // (y.shape[1] + 2)
     weights, ends = weights / weights.sum(), np.cumsum([units * p, units, units])
 
     def unpack(x: Floats) -> Network:
@@ -120,8 +143,5 @@ def _trained(
         decay = 0.03 / len(y) * (np.arange(len(x)) // ends[0] == 0) + 0.01 / len(y)
         return (by_value @ miss + np.sum(by_slant * slant) + decay @ x**2) / 2, gradient + decay * x
 
-    start = np.r_[
-        rng.normal(0, 0.7 / p**0.5, units * p), rng.normal(0, 1, units), np.zeros(units + p)
-    ]
     options = {"maxiter": 100 + 15 * p, "gtol": 1e-4}
     return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x)

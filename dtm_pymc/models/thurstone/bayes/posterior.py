@@ -11,11 +11,13 @@ import xarray as xr
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
+from dtm_pymc.kernels.problem import Sites
 from dtm_pymc.matches import Matches, Source, read_matches
 from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.schedule import check_cells, grid_of
 from dtm_pymc.models.thurstone.bayes import sampling
 from dtm_pymc.models.thurstone.bayes.draws import Completer, Draws
+from dtm_pymc.models.thurstone.bayes.groups import groups
 from dtm_pymc.models.thurstone.declaration.parameters import Space
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import Engine, choose
@@ -84,7 +86,7 @@ class ThurstonePosterior(ThurstoneResult):
             if others := [str(k) for k, x in found.items() if x.ndim == 2 and k not in read]:
                 remarks.append(f"The draws also have {', '.join(others)}, which this model lacks.")
             draws = _completed(completer, thetas, rng)
-        idata = completer.tree(prior, draws, thetas, rng)
+        idata = groups(completer, prior, draws, thetas, rng)
         if given is not None:  # the other sampler's priors and statistics are its own
             idata = idata.drop_nodes(["log_prior", "sample_stats"], errors="ignore")
             if "sample_stats" in getattr(given, "children", ()):
@@ -235,16 +237,17 @@ def _parameters_in(given: Any, history: History, held: Floats) -> Floats:
 def _completed(completer: Completer, thetas: Floats, rng: np.random.Generator) -> Draws:
     flat = thetas.reshape(-1, thetas.shape[-1])
     engine = completer.engine
-    problem = engine.design.problem(engine.design.values(flat.mean(axis=0)))
-    sites = engine.solve(problem, engine.blank(), 1e-3, False).sites
+    start = engine.placed(solved(engine, flat.mean(axis=0), None, 1e-3)[1].sites)
+
+    def sites(theta: Floats) -> Sites:
+        problem = engine.design.problem(engine.design.values(theta))
+        return engine.solve(problem, start, 0.2, False).sites
+
     # No acceptance corrects a draw of z here, so it is the pick of many.
-    completer.particles = int(
-        np.clip(
-            completer.settle(flat.mean(axis=0), sites, rng) ** 2 * 400 * completer.particles, 1, 256
-        )
-    )
+    completer.settle([(x, sites(x)) for x in flat[:: len(flat) // 4 + 1]], 0.05, rng)
     rest = [
-        completer.weigh(theta, sites, rng)[1]().draw(rng) for theta in track(flat, "Completing")
+        completer.weigh(theta, sites(theta), rng)[1].draw(rng)
+        for theta in track(flat, "Completing")
     ]
     found = (
         np.reshape(x, (*thetas.shape[:2], *np.shape(x)[1:]))

@@ -75,8 +75,12 @@ class Prior:
         slope = np.where(self.space.folded, u * slope, slope)
         return np.where(self.free, u, self._held_u), slope * self.free
 
+    def values(self, u: Floats) -> Floats:
+        """The parameters at ``u``, with the held ones exactly as they were given."""
+        return np.where(self.free, self.space.natural(u), self.held)
+
     def natural(self, v: Floats) -> Floats:
-        return np.where(self.free, self.space.natural(self.working(v)[0]), self.held)
+        return self.values(self.working(v)[0])
 
     def scores(self, u: Floats) -> Floats:
         """About the inverse of `working`."""

@@ -1,6 +1,7 @@
 """What every way of solving a `Problem` offers."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -61,25 +62,32 @@ class Engine(ABC):
         """Where the sites of some rows are."""
         return rows
 
-    def blank(self) -> Sites:
-        """Sites that are yet to be made for the observations, and flat for the probes."""
+    @cached_property
+    def _observed(self) -> Ints:
+        """Where the first batch's sites are."""
+        return self.places(self.design.places[0])
+
+    @cached_property
+    def _blank(self) -> Floats:
         tau = np.zeros(len(self.places(np.arange(self.design.length))))
         for batch, rows in zip(self.design.batches, self.design.places, strict=True):
             if batch.seen:
                 tau[self.places(rows)] = np.nan
-        return Sites(tau, np.zeros(len(tau)))
+        return tau
+
+    def blank(self) -> Sites:
+        """Sites that are yet to be made for the observations, and flat for the probes."""
+        return Sites(self._blank.copy(), np.zeros(len(self._blank)))
 
     def kept(self, sites: Sites) -> Sites:
         """The first batch's sites in the order of its rows, which no probe disturbs."""
-        places = self.places(self.design.places[0])
-        return Sites(sites.tau[places], sites.nu[..., places])
+        return Sites(sites.tau[self._observed], sites.nu.take(self._observed, -1))
 
     def placed(self, kept: Sites) -> Sites:
         """The inverse of `kept`. The history may have grown since."""
-        tau, _ = self.blank()
-        places = self.places(self.design.places[0])[: len(kept.tau)]
+        tau, places = self.blank().tau, self._observed[: len(kept.tau)]
         nu = np.zeros((*kept.nu.shape[:-1], len(tau)))
-        tau[places], nu[..., places] = kept.tau[: len(places)], kept.nu[..., : len(places)]
+        tau[places], nu.T[places] = kept.tau[: len(places)], kept.nu.T[: len(places)]
         return Sites(tau, nu)
 
     @abstractmethod

@@ -48,10 +48,11 @@ class Smoother:
 
     def draws(self, count: int, rng: np.random.Generator, nu: Floats | None = None) -> Floats:
         """Durbin and Koopman's simulation smoother."""
-        tau, signal = self.sites.tau, paths.prior_signals(self.problem, count, rng)
-        surprise, seen = (self.sites.nu if nu is None else nu) - tau * signal, np.flatnonzero(tau)
-        surprise[:, seen] -= np.sqrt(tau[seen]) * rng.standard_normal((count, len(seen)))
-        return signal + self.respond(surprise)
+        tau, nu = self.sites.tau, np.atleast_2d(self.sites.nu if nu is None else nu)
+        normals = rng.standard_normal(
+            (count, np.count_nonzero(self.problem.q) + np.count_nonzero(tau))
+        )
+        return paths.smoothed_draws(self.problem, tau, self.passes, nu, normals)
 
     def isolated(self, terms: Ints, wanted: Ints) -> tuple["Smoother", Ints]:
         problem, sites, rows = isolate(self.problem, self.sites, terms, wanted)
@@ -85,13 +86,12 @@ class Joint(Engine):
             joint.score_terms(problem, sites, passes, score)
         return Solution(value, score, sites, passes)
 
-    def filtered(self, problem: Problem, sites: Sites) -> joint.Passes:
-        """The forward pass alone, which is all that GHK needs. The next call overwrites it."""
-        joint.forward(problem, sites, passes := self._passes(problem))
-        return passes
+    def filtered(self, problem: Problem, guess: Sites) -> tuple[Sites, joint.Passes]:
+        """All that GHK needs: sites that are valid, and a forward pass that is soon overwritten."""
+        return joint.tilt(problem, guess, passes := self._passes(problem)), passes
 
     def filter(self, problem: Problem, sites: Sites) -> tuple[Floats, Floats]:
-        passes = self.filtered(problem, copied(sites))
+        joint.forward(problem, copied(sites), passes := self._passes(problem))
         return passes.f.copy(), passes.s.copy()
 
     def gaussian(self, problem: Problem, sites: Sites) -> Smoother:

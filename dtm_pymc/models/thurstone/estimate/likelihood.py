@@ -11,7 +11,7 @@ from dtm_pymc.arguments import require_count
 from dtm_pymc.kernels import ghk, plain
 from dtm_pymc.kernels.jit import Floats, Mask
 from dtm_pymc.kernels.normal import observe_each
-from dtm_pymc.kernels.problem import Problem
+from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.declaration.parameters import Space
 from dtm_pymc.models.thurstone.engines import Engine, Independent, Pooled
 from dtm_pymc.models.thurstone.engines.base import Solution
@@ -65,20 +65,25 @@ class Approximate:
     def problem(self, u: Floats) -> Problem:
         return self.design.problem(self.design.values(self.space.natural(u)))
 
-    def solve(self, problem: Problem, tolerance: float, scored: bool = False) -> Solution:
-        return self.engine.solve(problem, self.sites, tolerance, scored)
+    def solve(self, problem: Problem, tolerance: float) -> Solution:
+        return self.engine.solve(problem, self.sites, tolerance, False)
 
-    def __call__(self, u: Floats) -> tuple[float, Floats]:
+    def evaluate(self, u: Floats, start: Sites, tolerance: float) -> tuple[float, Floats, Sites]:
+        """The value, the gradient and the sites, from a given start."""
         theta = self.space.natural(u)
         values = self.design.values(theta)
         problem = self.design.problem(values)
-        moved = np.clip(np.abs(u - self._last).max(initial=0), self.engine.step, 0.3)
-        value, score, sites, _ = self.solve(problem, moved * (3e-3 + 0.1 * moved), True)
+        value, score, sites, _ = self.engine.solve(problem, start, tolerance, True)
         gradient = self.design.gradient(theta, values, problem, score)
         if not np.isfinite(value + gradient.sum()):
-            return -np.inf, np.zeros(len(u))
-        self.sites, self._last = sites, u
-        return value, self.space.centre(gradient) * self.space.slope(u, theta)
+            return -np.inf, np.zeros(len(u)), start
+        return value, self.space.centre(gradient) * self.space.slope(u, theta), sites
+
+    def __call__(self, u: Floats) -> tuple[float, Floats]:
+        moved = np.clip(np.abs(u - self._last).max(initial=0), self.engine.step, 0.3)
+        value, gradient, self.sites = self.evaluate(u, self.sites, moved * (3e-3 + 0.1 * moved))
+        self._last = u if np.isfinite(value) else self._last
+        return value, gradient
 
     def information(self, u: Floats, free: Mask) -> Floats:
         """Minus the Hessian in the free coordinates, near a maximum."""
