@@ -18,6 +18,8 @@ GRID = [
     "football",
     "football-shots",
     "football-market",
+    "points",
+    "tennis",
 ]
 
 
@@ -34,13 +36,13 @@ def efficiency(run, names, seeds):
     return {"seconds": time / len(seeds), "worst ESS": ess / len(seeds), "a second": ess / time}
 
 
-def against_nutpie(model, matches, seeds, forms=(False,), draws=1000):
-    """Two chains each. ``draws`` are nutpie's."""
+def against_nutpie(model, matches, seeds, forms=(False,)):
+    """Two chains of 1,000 draws each."""
     names = list(model.sample(matches, draws=10).idata.posterior)
     rows = {"sample": efficiency(lambda s: model.sample(matches, seed=s).idata, names, seeds)}
     for marginal in forms:
         compiled = nutpie.compile_pymc_model(model.to_pymc(matches, marginal=marginal))
-        options = {"draws": draws, "chains": 2, "cores": 1, "progress_bar": False}
+        options = {"draws": 1000, "chains": 2, "cores": 1, "progress_bar": False}
         rows["nutpie, through the Op" if marginal else "nutpie, latent"] = efficiency(
             lambda s, c=compiled, o=options: nutpie.sample(c, seed=s, **o), names, seeds
         )
@@ -51,6 +53,19 @@ def england(seasons):
     years = range(2024 - max(int(seasons), 1), 2024)
     matches = dtm.read_matches([data(f"football-data/E0/{year}.csv") for year in years]).played
     return matches if seasons >= 1 else matches.select(range(190))
+
+
+def history(name, seasons):
+    """The latest seasons of the sport that a model is for; or the first half of the last one."""
+    if name not in ("points", "tennis"):
+        return england(seasons)
+    files = (
+        data("points/afl_2012-2023.csv") if name == "points" else data("tennis").glob("*202?.csv")
+    )
+    matches = dtm.read_matches(files if name == "points" else sorted(files)).played
+    season = matches.frame["season"]
+    matches = matches.select(season > season.max() - max(seasons, 1))
+    return matches if seasons >= 1 else matches.select(range(len(matches) // 2))
 
 
 def season():
@@ -66,13 +81,13 @@ def season():
 
 def football(names=("football", "football-shots")):
     for name in names:
-        show(f"{name} on two seasons", against_nutpie(dtm.model(name), england(2), [1], draws=300))
+        show(f"{name} on two seasons", against_nutpie(dtm.model(name), england(2), [1]))
 
 
 def grid(names=GRID, lengths=(0.5, 1, 2, 5), seeds=(0, 1, 2)):
     rows = {}
     for name, seasons, seed in product(names, lengths, seeds):
-        model, matches = dtm.model(name), england(seasons)
+        model, matches = dtm.model(name), history(name, seasons)
         last = matches.frame["date"].unique()[-5:]
         time, posterior = timed(
             lambda m=model, h=matches, s=seed, t=last: m.sample(h, seed=s, times=t)
@@ -84,7 +99,7 @@ def grid(names=GRID, lengths=(0.5, 1, 2, 5), seeds=(0, 1, 2)):
             "passes": float(dtm.diagnose(posterior.idata).passed),
         }
         show("So far", dict([*rows.items()][-1:]))
-    show("Default runs on the Premier League", rows)
+    show("Default runs", rows)
 
 
 if __name__ == "__main__":

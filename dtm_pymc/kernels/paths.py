@@ -84,7 +84,7 @@ def smoothed_draws(
 ) -> Floats:
     """Draws from the prior, each moved by how far the sites lie from sites simulated with it.
 
-    ``nu`` has one row, or one a draw. ``normals`` go to the random moves, and from its end to sites.
+    ``nu`` has one row, or one a draw. The moves use the first ``normals``, and the sites the last.
     """
     signal = _signals(problem, normals)
     surprise = np.zeros_like(signal)
