@@ -71,12 +71,12 @@ def forward(problem: Problem, sites: Sites, passes: Passes) -> None:
 
 
 @kernel
-def tilt(problem: Problem, guess: Sites, passes: Passes) -> Sites:
-    """Filter with the valid sites that are nearest to a ``guess``, and return them."""
-    sites = Sites(guess.tau.copy(), guess.nu.copy())
+def tilted(problem: Problem, guess: Sites) -> tuple[Sites, Passes]:
+    """The valid sites that are nearest to a ``guess``, and a forward pass with them."""
+    sites, passes = Sites(guess.tau.copy(), guess.nu.copy()), allocate(problem)
     _make_valid(problem, sites)
     forward(problem, sites, passes)
-    return sites
+    return sites, passes
 
 
 @inlined

@@ -5,7 +5,8 @@ import numpy as np
 from dtm_pymc.kernels import matrices as mx
 from dtm_pymc.kernels.jit import Floats, Ints, kernel
 from dtm_pymc.kernels.joint import Passes
-from dtm_pymc.kernels.problem import Problem, state_size
+from dtm_pymc.kernels.normal import LOG_ROOT_2PI, log_mass, log_overlap
+from dtm_pymc.kernels.problem import Problem, Sites, state_size
 
 
 @kernel
@@ -100,6 +101,21 @@ def smoothed_draws(
         for k in range(len(tau)):
             signal[n, k] += moved[n, k]
     return signal
+
+
+@kernel
+def log_weight(problem: Problem, sites: Sites, passes: Passes, signal: Floats) -> float:
+    """The rows' likelihood at a draw of the ``signal`` given the sites, over that draw's density."""
+    total = 0.0
+    for k in range(len(signal)):
+        tau, nu, s, sd = sites.tau[k], sites.nu[k], signal[k], np.sqrt(problem.noise[k])
+        lo, hi = (problem.lower[k] - s) / sd, (problem.upper[k] - s) / sd
+        if lo == hi:
+            total -= 0.5 * lo * lo + LOG_ROOT_2PI + np.log(sd)
+        elif lo > -np.inf or hi < np.inf:
+            total += log_mass(lo, hi)
+        total += log_overlap(tau, nu, passes.f[k], passes.s[k]) - s * (nu - 0.5 * tau * s)
+    return total
 
 
 @kernel

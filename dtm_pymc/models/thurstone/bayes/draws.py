@@ -1,19 +1,26 @@
 """From a value of the parameters to its weight, and to a draw of everything else."""
 
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from dtm_pymc.kernels import ghk
+from dtm_pymc.kernels import ghk, paths
 from dtm_pymc.kernels.jit import Floats
+from dtm_pymc.kernels.joint import tilted
 from dtm_pymc.kernels.problem import Problem, Sites
 from dtm_pymc.models.thurstone.design.history import Grid, History
-from dtm_pymc.models.thurstone.engines import Engine, Joint
-from dtm_pymc.models.thurstone.engines.base import Gaussian
+from dtm_pymc.models.thurstone.engines import Engine
+from dtm_pymc.models.thurstone.engines.joint import Smoother
 from dtm_pymc.models.thurstone.predict.beliefs import LeftOut
-from dtm_pymc.models.thurstone.predict.smoothing import NO_DRAWS, exactly
+from dtm_pymc.models.thurstone.predict.smoothing import exactly
 
 MOST_PARTICLES = 256
+
+# An unbiased estimate of the likelihood, as a logarithm, and what draws the signals to go with it.
+type Weighed = tuple[float, Callable[[], Floats]]
+type Weigh = Callable[[Floats, Sites, np.random.Generator], Weighed]
 
 
 class Draws(NamedTuple):
@@ -27,7 +34,10 @@ class Draws(NamedTuple):
 
 
 class Completer:
-    """Weighs values of the parameters, and completes them with abilities."""
+    """Weighs the ``values`` that parameters give, and completes them with abilities.
+
+    A simulation is unbiased for any ``sites``, so those need only be a guess.
+    """
 
     def __init__(self, history: History, engine: type[Engine], grid: Grid) -> None:
         m = history.declaration
@@ -38,65 +48,63 @@ class Completer:
             history.team_rows("ability", grid.team, grid.time),
             history.team_rows("home", hosts, history.now),
         ))  # fmt: skip
-        places, self.particles = self.probed.design.places, np.arange(1)
-        self.probes = np.concatenate(places[1:])
-        self.results = places[0][np.argsort(history.design.places[0])][LeftOut(self.engine).rows]
+        places = self.probed.design.places
+        self._probes = np.concatenate(places[1:])
+        self._results = places[0][np.argsort(history.design.places[0])][LeftOut(self.engine).rows]
 
-    def _simulate(
-        self, problem: Problem, sites: Sites, index: np.ndarray, z: Floats, rng: np.random.Generator
-    ) -> tuple[Sites, Floats]:
-        assert isinstance(self.engine, Joint)
-        sites, passes = self.engine.filtered(problem, sites)
-        return sites, ghk.simulate(problem, sites, passes, int(rng.random() * 2**53), index, z)
-
-    def settle(
-        self, tried: list[tuple[Floats, Sites]], sd: float, rng: np.random.Generator
-    ) -> float:
-        """Take enough GHK draws for a log-likelihood with this ``sd``, and return the one reached.
-
-        ``tried`` holds some typical values of the parameters, each with its sites.
-        """
-        if not self.engine.simulates:
-            return 0.0
-        design, index = self.engine.design, 2 * np.arange(16)  # odd ones are mirrors
-        problems = ((design.problem(design.values(theta)), sites) for theta, sites in tried)
-        spreads = [self._simulate(*one, index, NO_DRAWS, rng)[1].var() for one in problems]
-        spread = np.mean(np.fmin(spreads, MOST_PARTICLES))
-        self.particles = np.arange(int(np.clip(np.ceil(spread / sd**2), 1, MOST_PARTICLES)))
-        return float(np.sqrt(spread / len(self.particles)))
-
-    def weigh(
-        self, theta: Floats, sites: Sites, rng: np.random.Generator
-    ) -> tuple[float, "Latent"]:
-        """An unbiased estimate's logarithm, and the abilities that go with it.
-
-        GHK is unbiased for any ``sites``, so it takes them as they are. Other engines start there.
-        """
-        values = self.engine.design.values(theta)
-        problem = self.engine.design.problem(values)
-        if self.engine.simulates:
-            z = np.empty((len(sites.tau), len(self.particles)))
-            log_w = self._simulate(problem, sites, self.particles, z, rng)[1]
-            value = np.logaddexp.reduce(log_w)
-            sites = exactly(problem, z[:, (log_w + rng.gumbel(size=len(log_w))).argmax()])
-        else:
-            value, _, sites, _ = self.engine.solve(problem, sites, 3e-4, False)
-        return value if np.isfinite(value) else -np.inf, Latent(self, values, sites)
-
-
-class Latent:
-    """The rows' distribution given the parameters and one draw of every ``z``."""
-
-    def __init__(self, completer: Completer, values: Floats, sites: Sites) -> None:
-        self.completer, self.values, self.sites = completer, values, sites
-        self._given: tuple[Gaussian, Floats] | None = None  # most are never drawn from
-
-    def draw(self, rng: np.random.Generator) -> tuple[Floats, np.ndarray]:
+    def kept(self, values: Floats, signals: Floats) -> tuple[Floats, np.ndarray]:
         """The last two fields of `Draws`."""
-        completer, probed = self.completer, self.completer.probed
-        if self._given is None:
-            problem, sites = probed.design.problem(self.values), completer.engine.kept(self.sites)
-            gaussian = probed.gaussian(problem, probed.placed(sites))
-            self._given = gaussian, probed.design.shift(self.values)
-        expected = self._given[0].draws(1, rng)[0] + self._given[1]
-        return expected[completer.probes], expected[completer.results].astype(np.float32)
+        expected = signals + self.probed.design.shift(values)
+        return expected[self._probes], expected[self._results].astype(np.float32)
+
+    def _probed(self, values: Floats, sites: Sites) -> tuple[Problem, Sites]:
+        return self.probed.design.problem(values), self.probed.placed(self.engine.kept(sites))
+
+    def _given(
+        self, values: Floats, sites: Sites, rng: np.random.Generator
+    ) -> Callable[[], Floats]:
+        """Each call draws afresh. Most proposals are never drawn from."""
+        gaussian = cache(lambda: self.probed.gaussian(*self._probed(values, sites)))
+        return lambda: gaussian().draws(1, rng)[0]
+
+    def approximately(self, values: Floats, sites: Sites, rng: np.random.Generator) -> Weighed:
+        """EP's likelihood, for the engines that do not simulate."""
+        value, _, sites, _ = self.engine.solve(
+            self.engine.design.problem(values), sites, 3e-4, False
+        )
+        return value, self._given(values, sites, rng)
+
+    def by_ghk(
+        self, values: Floats, sites: Sites, rng: np.random.Generator, particles: int = 1
+    ) -> Weighed:
+        problem, seed = self.engine.design.problem(values), int(rng.random() * 2**53)
+        z = np.empty((len(sites.tau), particles))
+        log_w = ghk.simulate(problem, *tilted(problem, sites), seed, np.arange(particles), z)
+        log_w = np.fmax(log_w, -np.inf)
+        chosen = exactly(problem, z[:, (log_w + rng.gumbel(size=particles)).argmax()])
+        return np.logaddexp.reduce(log_w), self._given(values, chosen, rng)
+
+    def by_paths(self, values: Floats, sites: Sites, rng: np.random.Generator) -> Weighed:
+        """Durbin and Koopman's estimate: one draw given the sites, weighed by the true rows.
+
+        It is noisier than GHK's, but takes one Kalman pass where that takes three.
+        """
+        problem, sites = self._probed(values, sites)
+        sites, passes = tilted(problem, sites)
+        signals = Smoother(problem, sites, passes).draws(1, rng)[0]
+        return paths.log_weight(problem, sites, passes, signals), lambda: signals
+
+    def weigher(
+        self, tried: Sequence[tuple[Floats, Sites]], sd: float, rng: np.random.Generator
+    ) -> Weigh:
+        """The quickest way to weigh with about this ``sd``, at some typical values and sites."""
+        if not self.engine.simulates:
+            return self.approximately
+
+        def excess(weigh: Weigh) -> float:
+            found = np.array([[weigh(*one, rng)[0] for _ in range(6)] for one in tried])
+            return np.mean(found.clip(-1e100).var(axis=1, ddof=1)) / sd**2
+
+        if excess(self.by_paths) < 1:
+            return self.by_paths
+        return partial(self.by_ghk, particles=1 + int(np.fmin(excess(self.by_ghk), MOST_PARTICLES)))

@@ -28,6 +28,12 @@ class Target(NamedTuple):
     def sites(self, u: Floats) -> Sites:
         return Sites(*(u @ self.guess[:-1] + self.guess[-1]).reshape(2, -1))
 
+    def point(self, w: Floats) -> tuple[Floats, float, Floats, Sites]:
+        """The normal scores, their log prior, the design's values, and the guess at the sites."""
+        prior, (v, log_jacobian) = self.chart.prior, self.chart.scores(w)
+        values = self.likelihood.design.values(prior.values(u := prior.working(v)[0]))
+        return v, prior(v)[0] + log_jacobian, values, self.sites(u)
+
     def __call__(self, w: Floats, tolerance: float) -> tuple[float, Floats, Floats, Sites]:
         """The log density and its gradient; and the working coordinates, with EP's sites there."""
         prior, (v, log_jacobian) = self.chart.prior, self.chart.scores(w)

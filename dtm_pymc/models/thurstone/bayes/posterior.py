@@ -239,15 +239,15 @@ def _completed(completer: Completer, thetas: Floats, rng: np.random.Generator) -
     engine = completer.engine
     start = engine.placed(solved(engine, flat.mean(axis=0), None, 1e-3)[1].sites)
 
-    def sites(theta: Floats) -> Sites:
-        problem = engine.design.problem(engine.design.values(theta))
-        return engine.solve(problem, start, 0.2, False).sites
+    def point(theta: Floats) -> tuple[Floats, Sites]:
+        values = engine.design.values(theta)
+        return values, engine.solve(engine.design.problem(values), start, 0.2, False).sites
 
-    # No acceptance corrects a draw of z here, so it is the pick of many.
-    completer.settle([(x, sites(x)) for x in flat[:: len(flat) // 4 + 1]], 0.05, rng)
+    # No acceptance corrects a draw here, so its weight must hardly vary.
+    weigh = completer.weigher([*map(point, flat[:: len(flat) // 4 + 1])], 0.05, rng)
     rest = [
-        completer.weigh(theta, sites(theta), rng)[1].draw(rng)
-        for theta in track(flat, "Completing")
+        completer.kept(values, weigh(values, sites, rng)[1]())
+        for values, sites in map(point, track(flat, "Completing"))
     ]
     found = (
         np.reshape(x, (*thetas.shape[:2], *np.shape(x)[1:]))

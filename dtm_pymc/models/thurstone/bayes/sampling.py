@@ -5,14 +5,14 @@ own gradient if the emulator is poor. Each proposal is accepted by Metropolis-Ha
 unbiased estimate of the likelihood, with fresh uniforms. So the chain is exact (pseudo-marginal).
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
-from dtm_pymc.kernels.problem import Sites
-from dtm_pymc.models.thurstone.bayes.draws import Completer, Draws, Latent
+from dtm_pymc.models.thurstone.bayes.draws import Completer, Draws, Weigh
 from dtm_pymc.models.thurstone.bayes.emulator import Emulator
 from dtm_pymc.models.thurstone.bayes.pilot import GOOD, Pilot, Target
 from dtm_pymc.models.thurstone.declaration.priors import Prior
@@ -23,26 +23,36 @@ from dtm_pymc.progress import track
 
 MAX_PARAMETERS = 60
 BURN = 15  # draws; a chain starts from the emulator, and forgets that at its first acceptances
+NOISE = 0.2  # the sd of a simulated log-likelihood
 WANTED = 0.25  # effective draws of every parameter, for each draw kept
 # The moves made for each draw, ever more of them, by their numbers of kicks.
 EFFORTS = (0,), (0, 0, 1), (0, 0, 0, 0, 0, 0, 3), (0, 0, 0, 0, 0, 0, 3) * 3
 MOST_WORK = 4e8  # passes to a draw, times rows, times the state's size squared: some minutes
 
 
+class State(NamedTuple):
+    """Where a chain stands."""
+
+    y: Floats
+    v: Floats
+    values: Floats
+    log_posterior: float
+    signals: Callable[[], Floats]
+
+
 class Sampler(NamedTuple):
     """What every chain needs."""
 
     completer: Completer
+    weigh: Weigh
     target: Target
     emulator: Emulator
     moves: tuple[int, ...]
 
-    def point(self, y: Floats) -> tuple[Floats, float, Floats, Sites]:
-        """The normal scores, their log prior, the parameters' values, and a guess at the sites."""
-        chart = self.target.chart
-        prior, (v, log_jacobian) = chart.prior, chart.scores(self.emulator.scores(y))
-        u = prior.working(v)[0]
-        return v, prior(v)[0] + log_jacobian, prior.values(u), self.target.sites(u)
+    def _state(self, y: Floats, rng: np.random.Generator) -> State:
+        v, log_prior, values, sites = self.target.point(self.emulator.scores(y))
+        log_likelihood, signals = self.weigh(values, sites, rng)
+        return State(y, v, values, max(-np.inf, log_prior + log_likelihood), signals)
 
     def _propose(self, y: Floats, kicks: int, rng: np.random.Generator) -> tuple[Floats, float]:
         """A new point, and what the log posterior must gain for it to be certain of acceptance."""
@@ -50,23 +60,19 @@ class Sampler(NamedTuple):
             return self.emulator.steered(y, rng, kicks, self.target.slope)
         return self.emulator.move(y, rng)
 
-    def _try(self, y: Floats, rng: np.random.Generator) -> tuple[float, Floats, Latent]:
-        v, log_prior, theta, sites = self.point(y)
-        value, latent = self.completer.weigh(theta, sites, rng)
-        return value + log_prior, v, latent
-
     def chain(self, draws: int, rng: np.random.Generator) -> Draws:
-        y, kept = np.zeros(len(self.emulator.centre)), []
-        current, v, latent = self._try(y, rng)
+        now, kept = self._state(np.zeros(len(self.emulator.centre)), rng), []
         for draw in track(range(-BURN, draws), "Sampling"):
-            accepted = 0
+            accepted = 0.0
             for kicks in self.moves:
-                new, price = self._propose(y, kicks, rng)
-                value, *rest = self._try(new, rng)
-                if value - price + rng.standard_exponential() > current:
-                    y, current, (v, latent), accepted = new, value, rest, accepted + 1
-            if draw >= 0:  # the abilities are drawn afresh even after a rejection
-                kept.append((v, y, accepted / len(self.moves), *latent.draw(rng)))
+                y, price = self._propose(now.y, kicks, rng)
+                new = self._state(y, rng)
+                if new.log_posterior - price + rng.standard_exponential() > now.log_posterior:
+                    now, accepted = new, accepted + 1 / len(self.moves)
+            if draw >= 0:
+                kept.append(
+                    (now.v, now.y, accepted, *self.completer.kept(now.values, now.signals()))
+                )
         return Draws(*map(np.array, zip(*kept, strict=True)))
 
 
@@ -99,9 +105,9 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
     most = max(MOST_WORK / (design.length * design.size**2 + 1), 4)
     efforts = [moves for moves in EFFORTS if len(moves) + sum(moves) <= most]
     for moves in efforts[int(pilot.misfit > GOOD) :]:
-        sampler = Sampler(completer, pilot.target, pilot.emulator, moves)
-        typical = pilot.emulator.explore(4, 1.0, rng)
-        completer.settle([sampler.point(y)[2:] for y in typical], 0.2, rng)
+        typical = pilot.emulator.scores(pilot.emulator.explore(4, 1.5, rng))
+        weigh = completer.weigher([pilot.target.point(w)[2:] for w in typical], NOISE, rng)
+        sampler = Sampler(completer, weigh, pilot.target, pilot.emulator, moves)
         draws = Draws(*map(np.array, zip(*run.each(sampler.chain, run.draws), strict=True)))
         if run.draws < 100:  # too few to judge
             return draws, []

@@ -86,10 +86,6 @@ class Joint(Engine):
             joint.score_terms(problem, sites, passes, score)
         return Solution(value, score, sites, passes)
 
-    def filtered(self, problem: Problem, guess: Sites) -> tuple[Sites, joint.Passes]:
-        """All that GHK needs: sites that are valid, and a forward pass that is soon overwritten."""
-        return joint.tilt(problem, guess, passes := self._passes(problem)), passes
-
     def filter(self, problem: Problem, sites: Sites) -> tuple[Floats, Floats]:
         joint.forward(problem, copied(sites), passes := self._passes(problem))
         return passes.f.copy(), passes.s.copy()
