@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dtm_pymc.kernels.jit import Floats, kernel
-from dtm_pymc.kernels.normal import log_overlap, match_site, observe, site_change
-from dtm_pymc.kernels.problem import Problem, Score, Sites, state_size, zero_score
+from dtm_pymc.kernels.normal import match_site, observe, site_change
+from dtm_pymc.kernels.problem import Problem, Score, Sites, state_size
 
 
 class Messages(NamedTuple):
@@ -25,6 +25,11 @@ class Messages(NamedTuple):
 def _absorb(tau: float, nu: float, mean: float, var: float) -> tuple[float, float]:
     h = 1 / (1 + tau * var)
     return (mean + var * nu) * h, var * h
+
+
+@kernel
+def _exponent(tau: float, nu: float, mean: float, var: float) -> float:
+    return 0.5 * (nu * nu * var + 2 * nu * mean - tau * mean * mean)
 
 
 @kernel
@@ -70,33 +75,36 @@ def sweep(problem: Problem, sites: Sites, messages: Messages, step: int, refresh
 
 
 @kernel
-def evidence(problem: Problem, sites: Sites, messages: Messages) -> tuple[float, Score, Floats]:
-    """EP's log-likelihood, its score, and each row's log probability given the others."""
+def evidence(problem: Problem, sites: Sites, messages: Messages, score: Score) -> float:
+    """EP's log-likelihood. Fills in its ``score``."""
     start, _, lower, upper, noise, weight, a, b, q = problem
     tau, nu = sites
     x, P, later_tau, later_nu = messages
-    value, score, pointwise = 0.0, zero_score(problem), np.empty(len(lower))
+    value = 0.0
     for k in range(len(lower)):
         f, S = 0.0, noise[k]
         for j in range(start[k], start[k + 1]):
             mean, var = _absorb(later_tau[j], later_nu[j], x[j], P[j])
             f, S = f + weight[j] * mean, S + weight[j] ** 2 * var
-        pointwise[k], slope, curvature, score.lower[k], score.upper[k] = observe(
-            lower[k], upper[k], f, S
-        )
+        log_z, slope, curvature, score.lower[k], score.upper[k] = observe(lower[k], upper[k], f, S)
         score.noise[k] = 0.5 * (slope * slope - curvature)
-        value += pointwise[k]
+        spread = 1.0
         for j in range(start[k], start[k + 1]):
             mean, var = _absorb(later_tau[j], later_nu[j], x[j], P[j])
-            value += log_overlap(tau[j], nu[j], x[j], P[j]) - log_overlap(tau[j], nu[j], mean, var)
+            # The site's overlaps with the prediction and with the cavity, under one logarithm.
+            before, around = 1 / (1 + tau[j] * P[j]), 1 / (1 + tau[j] * var)
+            value += _exponent(tau[j], nu[j], x[j], P[j]) * before
+            value -= _exponent(tau[j], nu[j], mean, var) * around
+            spread *= before / around
             score.weight[j] = slope * mean + 2 * score.noise[k] * weight[j] * var
             all_tau, all_nu = later_tau[j] + tau[j], later_nu[j] + nu[j]
             h = 1 / (1 + all_tau * P[j])
             r, N = (all_nu - all_tau * x[j]) * h, all_tau * h
             score.b[j], score.q[j] = r, 0.5 * (r * r - N)
-            if abs(a[j]) > 1e-100:  # undoing the move gives the state before it
-                score.a[j] = (r * (x[j] - b[j]) + (r * r - N) * (P[j] - q[j])) / a[j]
-    return value, score, pointwise
+            undone = r * (x[j] - b[j]) + (r * r - N) * (P[j] - q[j])
+            score.a[j] = undone / a[j] if abs(a[j]) > 1e-100 else 0.0
+        value += log_z + 0.5 * np.log(spread)
+    return value
 
 
 @kernel

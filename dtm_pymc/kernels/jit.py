@@ -34,6 +34,11 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
     return cast(F, CPUDispatcher(function, {}, _OPTIONS | options))
 
 
+def by_numpy[F: Callable[..., Any]](allocating: F) -> F:
+    """A kernel that makes large arrays, uncompiled. NumPy's huge pages are quicker to first use."""
+    return cast(F, cast(_Kernel, allocating).py_func)
+
+
 class _Kernel(CPUDispatcher):
     """What `numba.njit` makes, with our cache. Only calls from Python pass through `__call__`."""
 

@@ -37,9 +37,8 @@ def shift(plan: Plan, values: Floats) -> Floats:
 
 
 @kernel
-def assemble(plan: Plan, values: Floats) -> tuple[Floats, Floats]:
-    """The real fields of the problem: three by row, and four by term."""
-    rows, terms = np.empty((3, len(plan.lower))), np.empty((4, len(plan.law)))
+def assemble(plan: Plan, values: Floats, rows: Floats, terms: Floats) -> None:
+    """Fill in the real fields of the problem: three by row, and four by term."""
     moved = shift(plan, values)
     for k in range(len(moved)):
         rows[0, k] = plan.lower[k] + values[plan.lower_cut[k]] - moved[k]
@@ -56,7 +55,6 @@ def assemble(plan: Plan, values: Floats) -> tuple[Floats, Floats]:
         terms[0, j], terms[1, j] = plan.factor[j] * values[plan.weight[j]], a
         terms[2, j] = (1 - a) * values[laws[law, 3]]
         terms[3, j] = (1 - a * a) * values[laws[law, 0]] ** 2
-    return rows, terms
 
 
 @kernel

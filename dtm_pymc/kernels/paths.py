@@ -105,7 +105,7 @@ def smoothed_draws(
 
 @kernel
 def log_weight(problem: Problem, sites: Sites, passes: Passes, signal: Floats) -> float:
-    """The rows' likelihood at a draw of the ``signal`` given the sites, over that draw's density."""
+    """The log importance weight of a ``signal`` that was drawn given the sites."""
     total = 0.0
     for k in range(len(signal)):
         tau, nu, s, sd = sites.tau[k], sites.nu[k], signal[k], np.sqrt(problem.noise[k])

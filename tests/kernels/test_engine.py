@@ -5,7 +5,7 @@ from scipy.stats import norm
 
 from dtm_pymc.kernels import factorised, ghk, joint, paths
 from dtm_pymc.kernels.plain import plain_weights, plain_weights_and_score
-from dtm_pymc.kernels.problem import Sites, assign_slots
+from dtm_pymc.kernels.problem import Sites, assign_slots, zero_score
 
 
 def run_ep(problem):
@@ -26,7 +26,8 @@ def run_factorised(problem):
     messages = factorised.Messages(*np.zeros((4, len(problem.slot))))
     for step in [1, -1] * 60:
         factorised.sweep(problem, sites, messages, step, True)
-    return factorised.evidence(problem, sites, messages)
+    score = zero_score(problem)
+    return factorised.evidence(problem, sites, messages, score), score
 
 
 def assert_score(score, function, problem):

@@ -48,7 +48,7 @@ class Emulator(NamedTuple):
         At evenly spaced points it is kicked by what the true gradient, ``slope``, adds to its own.
         """
         p, own, y = rng.standard_normal(len(y)), np.empty(len(y)), y.copy()
-        before, step = p @ p / 2, (1.3 + 0.7 * rng.random()) / kicks
+        before, step = p @ p / 2, rng.uniform(0.4, 2.0) / kicks
         for _ in range(kicks):
             glide(self.network, y, p, step / 2, LEAPS)
             log_density(self.network, y, own)
@@ -71,10 +71,10 @@ class Emulator(NamedTuple):
 
 
 def normal(centre: Floats, precision: Floats) -> Emulator:
-    scales, axes = np.linalg.eigh((precision + precision.T) / 2)
+    scales, axes = np.linalg.eigh(precision)
     p = len(centre)
     blank = Network(np.zeros((0, p)), np.zeros(0), np.zeros(0), np.zeros(p))
-    return Emulator(centre, axes / np.sqrt(np.maximum(scales, 0.5)), blank)
+    return Emulator(centre, axes / np.sqrt(scales), blank)
 
 
 def relevance(values: Floats, p: int) -> Floats:

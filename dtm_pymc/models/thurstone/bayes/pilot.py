@@ -11,7 +11,7 @@ from dtm_pymc.models.thurstone.bayes import emulator
 from dtm_pymc.models.thurstone.bayes.funnel import Straightened
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate
-from dtm_pymc.models.thurstone.estimate.newton import curvature
+from dtm_pymc.models.thurstone.estimate.newton import curvature, definite
 from dtm_pymc.models.thurstone.estimate.search import Posterior
 from dtm_pymc.progress import track
 
@@ -58,8 +58,11 @@ class Pilot:
     def __init__(self, history: History, posterior: Posterior, rng: np.random.Generator) -> None:
         likelihood, free, mode = posterior.likelihood, posterior.prior.free, posterior.mode(0.2).u
         guess = np.outer(np.arange(len(free) + 1) == len(free), likelihood.sites)
-        self.target = Target(Straightened(history, posterior.prior, mode), likelihood, guess)
-        precision = curvature(posterior, mode, 10 * likelihood.engine.step, free)
+        precision = definite(
+            curvature(posterior, mode, 10 * likelihood.engine.step, free), free, 0.5
+        )
+        chart = Straightened(history, posterior.prior, mode, precision)
+        self.target = Target(chart, likelihood, guess)
         self.emulator = emulator.normal(mode[free], precision[np.ix_(free, free)])
         self.seen: list[tuple[Floats, float, Floats]] = []
         self.misfit, self.rng = np.inf, rng

@@ -136,7 +136,8 @@ class Design:
         return self.declaration.mapping.values(theta)
 
     def problem(self, values: Floats) -> Problem:
-        rows, terms = layout.assemble(self.plan, values)
+        rows, terms = np.empty((3, self.length)), np.empty((4, len(self.slot)))
+        layout.assemble(self.plan, values, rows, terms)
         return Problem(self.start, self.slot, *rows, *terms)
 
     def shift(self, values: Floats) -> Floats:

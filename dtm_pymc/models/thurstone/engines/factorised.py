@@ -7,7 +7,7 @@ import numpy as np
 from dtm_pymc.kernels import factorised
 from dtm_pymc.kernels.anderson import Anderson
 from dtm_pymc.kernels.jit import Floats, Ints
-from dtm_pymc.kernels.problem import Problem, Sites
+from dtm_pymc.kernels.problem import Problem, Score, Sites
 from dtm_pymc.models.thurstone.engines.base import Engine, Solution, copied
 from dtm_pymc.models.thurstone.engines.chains import Chains, Cut, scalar_chains
 
@@ -33,8 +33,19 @@ class Factorised(Engine):
     def _cut(self) -> Cut:
         return Cut(self.design, self.design.slot)
 
+    @cached_property
+    def _messages(self) -> factorised.Messages:
+        return factorised.Messages(*np.zeros((4, len(self.design.slot))))
+
+    @cached_property
+    def _score(self) -> Score:
+        """Like the messages, it is overwritten by the next solution."""
+        return Score(*np.empty((3, self.design.length)), *np.empty((4, len(self.design.slot))))
+
     def _first_pass(self, problem: Problem, start: Sites) -> tuple[Sites, factorised.Messages]:
-        sites, messages = copied(start), factorised.Messages(*np.zeros((4, len(problem.slot))))
+        sites, messages = copied(start), self._messages
+        if np.isnan(sites.tau).any():  # then these are made from the earlier rows alone
+            messages.tau[:] = messages.nu[:] = 0.0
         factorised.sweep(problem, sites, messages, 1, False)
         return sites, messages
 
@@ -52,8 +63,9 @@ class Factorised(Engine):
                 anderson = Anderson(sites.nu, messages.x)
             previous = change
         factorised.sweep(problem, sites, messages, 1, False)
-        value, score, _ = factorised.evidence(problem, sites, messages)
-        return Solution(value, score, sites)
+        return Solution(
+            factorised.evidence(problem, sites, messages, self._score), self._score, sites
+        )
 
     def filter(self, problem: Problem, sites: Sites) -> tuple[Floats, Floats]:
         return factorised.predictive(problem, self._first_pass(problem, sites)[1])

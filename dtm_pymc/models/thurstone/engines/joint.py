@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import eye_array, sparray
 
 from dtm_pymc.kernels import groups, joint, paths
-from dtm_pymc.kernels.jit import Floats, Ints
+from dtm_pymc.kernels.jit import Floats, Ints, by_numpy
 from dtm_pymc.kernels.problem import Problem, Sites, zero_score
 from dtm_pymc.models.thurstone.engines.base import Engine, Solution, copied, isolate, normal_draws
 
@@ -19,7 +19,7 @@ class Smoother:
         self.problem, self.sites = problem, sites
         self._reached = 0 if passes else len(sites.tau)  # the backward pass has come this far
         if passes is None:
-            passes = joint.allocate(problem)
+            passes = by_numpy(joint.allocate)(problem)
             joint.forward(problem, sites, passes)
         self.passes = passes
 
@@ -32,7 +32,7 @@ class Smoother:
 
     def moments(self, rows: Ints) -> tuple[Floats, Floats]:
         if (first := int(rows.min(initial=self._reached))) < self._reached:
-            joint.backward(*self._since(first), zero_score(self.problem))
+            joint.backward(*self._since(first), by_numpy(zero_score)(self.problem))
             self._reached = first
         return self.passes.mean[rows], self.passes.var[rows]
 
@@ -76,7 +76,7 @@ class Joint(Engine):
     _memory: joint.Passes | None = None  # fresh pages cost as much as a sweep
 
     def _passes(self, problem: Problem) -> joint.Passes:
-        self._memory = self._memory or joint.allocate(problem)
+        self._memory = self._memory or by_numpy(joint.allocate)(problem)
         return self._memory
 
     def solve(self, problem: Problem, start: Sites, tolerance: float, scored: bool) -> Solution:

@@ -191,9 +191,8 @@ class ThurstoneFit(ThurstoneResult):
             ends = np.where(np.isnan(surface.intervals), ends, surface.intervals)
             se[space.correlation & (ends[0] == 0) & (ends[1] == 1)] = np.nan
         names, rows = space.names, np.array([self._theta, se, *ends]).T
-        for name in self._history.declaration.present:
-            if surface.inner[i := space.index[name]]:
-                rows[i] = _wald_row(*self._present_estimate(name, i))
+        for i, row in self._present_rows.items():
+            rows[i] = row
         names, rows = np.array(names, dtype=str)[~space.rating].tolist(), rows[~space.rating]
         if function := surface.history.declaration.functions():
             found = _delta_method(function, self._theta, surface.covariance)
@@ -201,6 +200,12 @@ class ThurstoneFit(ThurstoneResult):
         return pd.DataFrame(
             rows, pd.Index(names, name="parameter"), ["estimate", "se", "lower", "upper"]
         )
+
+    @cached_property
+    def _present_rows(self) -> dict[int, Floats]:
+        places = {self._space.index[name]: name for name in self._history.declaration.present}
+        inner = self._surface.inner
+        return {i: _wald_row(*self._present_estimate(x, i)) for i, x in places.items() if inner[i]}
 
     def _present_estimate(self, name: str, i: int) -> tuple[float, float]:
         """Averaged over the drift's posterior, since one that is estimated at 0 seldom is so."""

@@ -60,6 +60,7 @@ class Approximate:
 
     def __init__(self, engine: Engine, space: Space) -> None:
         self.engine, self.design, self.space = engine, engine.design, space
+        self.least = 0.0  # tolerance, for a use that needs no more
         self.sites, self._last = engine.blank(), np.full(len(space), np.inf)
 
     def problem(self, u: Floats) -> Problem:
@@ -81,7 +82,8 @@ class Approximate:
 
     def __call__(self, u: Floats) -> tuple[float, Floats]:
         moved = np.clip(np.abs(u - self._last).max(initial=0), self.engine.step, 0.3)
-        value, gradient, self.sites = self.evaluate(u, self.sites, moved * (3e-3 + 0.1 * moved))
+        tolerance = max(moved * (3e-3 + 0.1 * moved), self.least)
+        value, gradient, self.sites = self.evaluate(u, self.sites, tolerance)
         self._last = u if np.isfinite(value) else self._last
         return value, gradient
 
@@ -89,7 +91,9 @@ class Approximate:
         """Minus the Hessian in the free coordinates, near a maximum."""
         jacobian, space = self.design.declaration.mapping.jacobian, self.space
         if not isinstance(self.engine, Independent) or jacobian is None:
-            return curvature(self, u, self.engine.step, free)
+            # Near zero, the curvature in an sd or a rate changes quickly.
+            share = np.where(space.folded, np.abs(u).clip(0.05, 1), 1.0)
+            return curvature(self, u, self.engine.step * share, free)
         theta = space.natural(u)
         found = self.engine.information(self.design.values(theta), jacobian)
         slope = space.slope(u, theta) * free

@@ -6,7 +6,7 @@ a profile, a refit, or the step from EP's maximum to GHK's then takes one or two
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -27,13 +27,12 @@ class Point(NamedTuple):
     converged: bool
 
 
-def curvature(objective: Objective, u: Floats, step: float, free: Mask) -> Floats:
+def curvature(objective: Objective, u: Floats, step: Floats | float, free: Mask) -> Floats:
     """Minus the Hessian in the free coordinates, by differences of the gradient; else zero."""
     gradient, information = objective(u)[1], np.zeros((len(u), len(u)))
     for i in np.flatnonzero(free):
-        information[i] = (
-            (gradient - objective(u + step * (np.arange(len(u)) == i))[1]) * free / step
-        )
+        move = step * (np.arange(len(u)) == i)
+        information[i] = (gradient - objective(u + move)[1]) * free / move[i]
     return (information + information.T) / 2
 
 
@@ -57,32 +56,71 @@ def at(objective: Objective, u: Floats, information: Floats) -> Point:
     return Point(u, *objective(u), information, False)
 
 
-def ascend(objective: Objective, start: Point, free: Mask, within: float, steps: int = 60) -> Point:
+class Chart(NamedTuple):
+    """Coordinates that are logarithmic where ``u`` is beyond its ``knee``, and linear within it.
+
+    An sd and a rate of decay trade against each other by their product, which bends their ridge
+    in ``u`` and leaves it straight here.
+    """
+
+    knee: Floats
+
+    @classmethod
+    def around(cls, information: Floats, curved: Mask) -> Self:
+        """The ``curved`` coordinates bend at their standard errors given all the others."""
+        return cls(np.where(curved, np.diag(information).clip(4.0, 1e8) ** -0.5, 1e6))
+
+    def of(self, u: Floats) -> Floats:
+        return self.knee * np.arcsinh(u / self.knee)
+
+    def back(self, x: Floats) -> Floats:
+        return self.knee * np.sinh(x / self.knee)
+
+    def slope(self, u: Floats) -> Floats:
+        return np.hypot(1, u / self.knee)
+
+    def moved(self, u: Floats, step: Floats) -> Floats:
+        """Where a step leads, cut so that no coordinate grows by much more than e times."""
+        step = step / max(1.0, np.abs(step / np.minimum(1 + np.abs(u) / 2, 1.2 * self.knee)).max())
+        return np.where(step != 0, self.back(self.of(u) + step), u)
+
+
+def ascend(
+    objective: Objective, start: Point, free: Mask, within: float, steps: int = 60,
+    curved: Mask | bool = False,
+) -> Point:  # fmt: skip
     """Damped BFGS in the free coordinates, until ``within`` standard errors of the maximum."""
     u, value, gradient, information, _ = start
-    block = np.ix_(free, free)
-    B = information[block]
-    for left in range(steps, -1, -1):
-        step = np.zeros(len(u))
+    block, chart = np.ix_(free, free), Chart.around(information, curved & free)
+    slope = chart.slope(u)
+    B, reach, failures = (information * np.outer(slope, slope))[block], np.inf, 0
+    while True:
+        step, pull = np.zeros(len(u)), gradient * slope
         # The jitter is for a likelihood without a maximum, whose curvatures drift far apart.
-        step[free] = np.linalg.solve(B + 1e-12 * np.diag(np.diag(B)), gradient[free])
-        converged = bool(gradient @ step < within**2)
-        if converged or not left:
+        step[free] = np.linalg.solve(B + 1e-12 * np.diag(np.diag(B)), pull[free])
+        distance = np.sqrt(np.fmax(pull @ step, 0))
+        converged = bool(distance < within) and failures < 12
+        if converged or not steps or failures == 12:
             break
-        step /= max(1.0, np.abs(step / (1 + np.abs(u) / 2)).max())
-        for _ in range(12):
-            new_value, new_gradient = objective(u + step)
-            # Very near the top, gradients are more precise than differences of values.
-            overshoots = new_gradient @ step < -gradient @ step
-            if new_value > value or (new_value > value - 1e-3 and not overshoots):
-                break
-            step /= 3
-        else:
-            break
-        B = _update(B, step[free], (gradient - new_gradient)[free])
-        u, value, gradient = u + step, new_value, new_gradient
+        if distance > 1:  # from afar, what is weakly measured waits for what is well measured
+            step[free] = np.linalg.solve(B + (distance - 1) * np.eye(len(B)), pull[free])
+        new = chart.moved(u, step * min(1.0, reach / np.linalg.norm(step)))
+        new_value, new_gradient = objective(new)
+        step, new_pull = chart.of(new) - chart.of(u), new_gradient * chart.slope(new)
+        # Very near the top, gradients are more precise than differences of values.
+        overshoots = new_pull @ step < -pull @ step
+        if new_value > value or (new_value > value - 1e-3 and not overshoots):
+            B = _update(B, step[free], (pull - new_pull)[free])
+            u, value, gradient, slope = new, new_value, new_gradient, chart.slope(new)
+            steps, reach, failures = steps - 1, np.inf, 0
+            continue
+        # A step that fails teaches as much, if the curvature along it was about constant.
+        fall, bend = value + pull @ step - new_value, (pull - new_pull) @ step
+        if fall < bend < 4 * fall:
+            B = _update(B, step[free], (pull - new_pull)[free])
+        reach, failures = np.linalg.norm(step) / 3, failures + 1
     information = information.copy()
-    information[block] = B
+    information[block] = B / np.outer(slope, slope)[block]
     return Point(u, value, gradient, information, converged)
 
 

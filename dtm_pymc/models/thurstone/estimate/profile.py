@@ -10,7 +10,7 @@ from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.thurstone.declaration.parameters import Space
 from dtm_pymc.models.thurstone.design.design import Design
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate
-from dtm_pymc.models.thurstone.estimate.newton import Point, ascend, at, definite, inverse
+from dtm_pymc.models.thurstone.estimate.newton import Chart, Point, ascend, definite, inverse
 from dtm_pymc.models.thurstone.estimate.search import Believed
 
 FAR = 12.0  # a sigma at which a match's own noise no longer matters
@@ -47,7 +47,7 @@ class Landscape:
         self.likelihood, self.space, self.free = likelihood, likelihood.space, free
         self.believed = Believed(likelihood, self.space)
         value, slope = self.believed(u)
-        self._slope = slope * (free & is_peak)
+        self._slope, likelihood.least = slope * (free & is_peak), 2e-3
         self.top = Point(u, value, slope - self._slope, definite(information, free), True)
         self._reach = np.clip(3 * np.sqrt(np.diag(inverse(self.top.information, free))), 1e-9, 0.5)
         self.processes = governors(likelihood.design, self.space)
@@ -60,18 +60,23 @@ class Landscape:
             1 - bent**2
         )
 
-    def best(self, u: Floats, information: Floats | None, others: Mask) -> Point:
-        """The maximum over ``others``, from ``u``."""
+    def best(
+        self, u: Floats, information: Floats | None, others: Mask, enough: float = np.inf
+    ) -> Point:
+        """The maximum over ``others``, from ``u``; or any point that is above ``enough``."""
         # At exactly 0 a folded coordinate has no gradient, and would never leave.
-        u = np.where(others & self.space.folded & (np.abs(u) < 0.02), 0.05, u)
-        if information is not None:
-            found = ascend(self.objective, at(self.objective, u, information), others, 0.1, 12)
-            if found.converged:
-                return found
-            u = found.u
-        fresh = self.likelihood.guide(u, others) + self.believed.curvature(u)
-        start = at(self.objective, u, definite(fresh, others, 0.1))
-        return ascend(self.objective, start, others, 0.1, 30)
+        folded = self.space.folded
+        u = np.where(others & folded & (np.abs(u) < 0.02), 0.05, u)
+        found = Point(u, *self.objective(u), self.top.information, False)
+        for steps in (12, 30)[information is None :]:
+            if found.converged or found.value > enough:
+                break
+            if information is None:
+                fresh = self.likelihood.guide(found.u, others) + self.believed.curvature(found.u)
+                information = definite(fresh, others, 0.1)
+            start, information = found._replace(information=information), None
+            found = ascend(self.objective, start, others, 0.1, steps, folded)
+        return found
 
     def admits(self, found: Point) -> bool:
         """Whether a fit is within a 95% interval."""
@@ -117,16 +122,26 @@ class Profile:
     def __init__(self, land: Landscape, i: int) -> None:
         self.land, self.space, self.top, self.i = land, land.space, land.top, i
         self.others = land.free & (np.arange(len(land.free)) != i)
-        column = inverse(land.top.information, land.free)[i]
-        self.se, self._trend = np.sqrt(column[i]), column / column[i]
-        self._visited = [land.top]
+        self.se = np.sqrt(inverse(land.top.information, land.free)[i, i])
+        self._chart, self._visited = (
+            Chart.around(land.top.information, self.space.folded),
+            [land.top],
+        )
 
-    def at(self, x: float) -> Point:
+    def _shifted(self, near: Point, x: float) -> Floats:
+        """``near``, with the others moved as their correlations with this one suggest."""
+        chart, own = self._chart, np.arange(len(near.u)) == self.i
+        slope = chart.slope(near.u)
+        column = inverse(definite(near.information, self.land.free), self.land.free)[self.i] / slope
+        shift = (chart.of(np.where(own, x, near.u)) - chart.of(near.u))[self.i]
+        return np.where(own, x, chart.moved(near.u, column / column[self.i] * shift * ~own))
+
+    def at(self, x: float, enough: float = np.inf) -> Point:
         """The best fit with the coordinate held at ``x``, searched from the nearest one so far."""
         near = min(self._visited, key=lambda visited: abs(visited.u[self.i] - x))
-        u = near.u + np.clip(self._trend * (x - near.u[self.i]), -0.3, 0.3)
-        u[self.i] = x
-        self._visited.append(self.land.best(u, near.information, self.others))
+        self._visited.append(
+            self.land.best(self._shifted(near, x), near.information, self.others, enough)
+        )
         return self._visited[-1]
 
     def end(self, limit: float) -> float:
@@ -135,9 +150,15 @@ class Profile:
         if centre == limit:
             return limit
         outside, (least, most) = None, sorted([centre, limit])
-        x = float(np.clip(centre + np.sign(limit - centre) * Z * min(self.se, 0.5), least, most))
+        x = float(
+            np.clip(
+                centre + np.sign(limit - centre) * Z * min(self.se, max(centre, 0.25), 0.5),
+                least,
+                most,
+            )
+        )
         for _ in range(15):
-            found = self.at(x)
+            found = self.at(x, self.top.value - Z**2 / 2 if x == limit else np.inf)
             root = np.sqrt(max(2 * (self.top.value - found.value), 1e-12))
             if root < Z and x == limit:
                 return limit

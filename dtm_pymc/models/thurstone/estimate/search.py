@@ -108,7 +108,7 @@ def interior(space: Space, u: Floats, free: Mask) -> Mask:
 def climb(objective: Believed, point: Point, free: Mask, within: float) -> Point:
     """The maximum, exactly on the boundary where that is as good."""
     space = objective.space
-    point = ascend(objective, point, free, within, steps=40 + 2 * min(int(free.sum()), 30))
+    point = ascend(objective, point, free, within, 40 + 2 * min(int(free.sum()), 30), space.folded)
     distance = point.u**2 * np.diag(point.information)
     near = free & space.folded & ~objective.logged & ((distance < 0.3) | (np.abs(point.u) < 0.01))
     for i in np.flatnonzero(near):
