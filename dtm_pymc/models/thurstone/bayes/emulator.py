@@ -83,9 +83,13 @@ def relevance(values: Floats, p: int) -> Floats:
 
 
 def learned(
-    last: Emulator, v: Floats, values: Floats, gradients: Floats, rng: np.random.Generator
-) -> Emulator:
-    """Fitted to the log density's ``values`` and ``gradients`` at the points ``v``."""
+    last: Emulator, v: Floats, values: Floats, gradients: Floats, care: int,
+    rng: np.random.Generator,
+) -> Emulator:  # fmt: skip
+    """Fitted to the log density's ``values`` and ``gradients`` at the points ``v``.
+
+    Training takes about ``care`` steps for each dimension.
+    """
     good, p = np.isfinite(values), v.shape[1]
     if good.sum() < 2 * p + 2:
         raise InputError("The priors rule out nearly every value that the results support.")
@@ -101,22 +105,15 @@ def learned(
     base = Emulator(last.scores(turn @ turn.T @ line[p]), last.root @ turn, last.network)
     y = base.standard(v)
     beyond = values + 0.5 * (y * y).sum(axis=1), gradients @ base.root + y
-    W, b, height, _ = last.network
-    if len(b):  # the same units, in the new coordinates
-        start = np.r_[(W @ turn).ravel(), b + W @ last.standard(base.centre), height, np.zeros(p)]
-    else:
-        units = min(10 + 3 * p, 80)
-        start = np.r_[
-            rng.normal(0, 0.7 / p**0.5, units * p), rng.normal(0, 1, units), np.zeros(units + p)
-        ]
-    return base._replace(network=_trained(y, *beyond, weights, start))
+    return base._replace(network=_trained(y, *beyond, weights, care, rng))
 
 
 def _trained(
-    y: Floats, values: Floats, gradients: Floats, weights: Floats, start: Floats
-) -> Network:
+    y: Floats, values: Floats, gradients: Floats, weights: Floats, care: int,
+    rng: np.random.Generator,
+) -> Network:  # fmt: skip
     """Weighted least squares on the values, up to a constant, and on the gradients."""
-    p, units = y.shape[1], len(start) // (y.shape[1] + 2)
+    p, units = y.shape[1], 10 + 3 * y.shape[1]
     weights, ends = weights / weights.sum(), np.cumsum([units * p, units, units])
 
     def unpack(x: Floats) -> Network:
@@ -143,5 +140,8 @@ def _trained(
         decay = 0.03 / len(y) * (np.arange(len(x)) // ends[0] == 0) + 0.01 / len(y)
         return (by_value @ miss + np.sum(by_slant * slant) + decay @ x**2) / 2, gradient + decay * x
 
-    options = {"maxiter": 100 + 15 * p, "gtol": 1e-4}
+    start = np.r_[
+        rng.normal(0, 0.7 / p**0.5, units * p), rng.normal(0, 1, units), np.zeros(units + p)
+    ]
+    options = {"maxiter": 100 + care * p, "gtol": 1e-4}
     return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x)

@@ -101,7 +101,7 @@ class Pilot:
         count, temperature = 24 + 4 * p, 1 + 3.5 / np.sqrt(p + 1)
         if missed is not None:
             self._visit(missed)
-        for _ in track(range(rounds), "Tuning"):
+        for left in track(range(rounds)[::-1], "Tuning"):
             first, y = not self.seen, self.emulator.explore(8 * count, temperature, self.rng)
             w = self.emulator.scores(y)
             # Besides ordinary points, those that go furthest in each parameter.
@@ -110,6 +110,8 @@ class Pilot:
             self.target = self.target.taught(u, sites, emulator.relevance(values, p))
             self._pursue(0 if first else count // 4)
             w, heights, gradients = map(np.array, zip(*self.seen, strict=True))
-            self.emulator = emulator.learned(self.emulator, w, heights, gradients, self.rng)
-            if self.misfit < GOOD and not first:
+            good = self.misfit < GOOD and not first
+            care = 12 if left or good else 60
+            self.emulator = emulator.learned(self.emulator, w, heights, gradients, care, self.rng)
+            if good:
                 break

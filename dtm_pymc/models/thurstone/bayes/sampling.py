@@ -27,7 +27,7 @@ NOISE = 0.2  # the sd of a simulated log-likelihood
 WANTED = 0.25  # effective draws of every parameter, for each draw kept
 # The moves made for each draw, ever more of them, by their numbers of kicks.
 EFFORTS = (0,), (0, 0, 1), (0, 0, 0, 0, 0, 0, 3), (0, 0, 0, 0, 0, 0, 3) * 3
-MOST_WORK = 4e8  # passes to a draw, times rows, times the state's size squared: some minutes
+MOST_WORK = 1e9  # passes to a draw, times rows, times the state's size squared: some minutes
 
 
 class State(NamedTuple):
@@ -114,10 +114,12 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
         sizes = np.nan_to_num(effective_sizes(draws.scores[..., free]))
         if sizes.min() >= WANTED * run.size:
             return draws, []
+        if moves is efforts[-1]:
+            break
         visited, stays = np.unique(
             draws.coordinates.reshape(run.size, -1), axis=0, return_counts=True
         )
-        pilot.learn(1, pilot.emulator.scores(visited[np.argsort(-stays)[:40]]))
+        pilot.learn(2, pilot.emulator.scores(visited[np.argsort(-stays)[:40]]))
     name = np.array(prior.space.names)[free][sizes.argmin()]
     return draws, [
         f"The chains have not mixed well: {name} has an effective size of {sizes.min():.0f}. Take "
