@@ -42,7 +42,7 @@ class Timeline(NamedTuple):
 
     def days(self, rows: Mask) -> Iterator[Mask]:
         """``rows``, a round and a date at a time."""
-        for first in np.flatnonzero(rows)[~pd.DataFrame(self).T[rows].duplicated()]:
+        for first in np.flatnonzero(rows)[~pd.DataFrame(self._asdict())[rows].duplicated()]:
             same_day = np.isclose(self.day, self.day[first], rtol=0, equal_nan=True)
             yield rows & (self.time == self.time[first]) & same_day
 

@@ -84,6 +84,14 @@ def test_pooled_counts_give_the_joint_engines_value_and_gradient(options, truth)
     np.testing.assert_allclose(*found, atol=1e-5)
 
 
+def test_a_fast_time_scale_of_goals_is_not_factorised_by_competitor(bundesliga):
+    """It would pass for luck that the two sides' goals share, and raise a false maximum."""
+    model = dtm.model("football", time_scales=2)
+    split, joint = (model.fit(bundesliga, method=x) for x in ("factorised", "ghk"))
+    assert split.log_likelihood.value == pytest.approx(joint.log_likelihood.value, abs=0.01)
+    pd.testing.assert_frame_equal(*(x.forecast(bundesliga) for x in (split, joint)), atol=1e-3)
+
+
 @pytest.mark.slow
 def test_a_pooled_fit_answers_as_the_joint_one(tmp_path):
     model = plain(abilities="constant", context="surface")

@@ -33,14 +33,30 @@ def _factorised(design: Design) -> type[Engine]:
     return Bundled if 1 < sum(sizes) <= MAX_BUNDLED else Factorised
 
 
+def _rows_a_match(design: Design) -> int:
+    return sum(observation.outcome.width for observation in design.declaration.observations)
+
+
+def is_tied(design: Design) -> bool:
+    """Whether factorising by competitor would mislead.
+
+    It forgets that a match's rows read the same teams. That matters if some rows are precise, as
+    measurements are, or if a fast time scale could pass for the match's own luck.
+    """
+    m = design.declaration
+    rated = [m.processes[i] for i in m.views["ability"].weights if i in m.processes]
+    scales = sum(process.scope == "team" and not process.labels for process in rated)
+    own = len(m.observations) > 1 and m.mapping.jacobian is None
+    return bool(m.facts.measurements) or own or (_rows_a_match(design) > 1 and scales > 1)
+
+
 def choose(design: Design, method: str) -> type[Engine]:
     """GHK while a pass over the joint state is quick, unless ``method`` says otherwise."""
     require_one_of("method", method, METHODS)
     m, d, work = design.declaration, design.size, _work(design)
     if not d:
         return Logistic if m.result.outcome.link == "logit" else Independent
-    numbers = (len(design.slot) + 3 * design.length) * design.count.mean() * d + 3 * d * d
-    fits, measured = numbers <= MAX_JOINT_NUMBERS, len(m.observations) > 1
+    fits = 5 * design.count.sum() * d + 3 * d * d <= MAX_JOINT_NUMBERS
     if method == "ghk":
         if not fits:
             raise InputError(
@@ -48,15 +64,18 @@ def choose(design: Design, method: str) -> type[Engine]:
                 'abilities in 2 GB; use method="factorised".'
             )
         return Joint
-    # Measurements tie a league's teams together, so that factorising those costs the most.
-    tied = bool(m.facts.measurements or (measured and m.mapping.jacobian is None))
+    if is_tied(design) and fits and work <= 3e10:
+        return Blocked if method == "factorised" else Joint
     if method == "factorised":
-        return Blocked if tied and fits and work <= 1e10 else _factorised(design)
-    one_row = not measured and m.result.outcome.width == 1
-    untimed = one_row and not np.ptp(design.when.time) and design.path.max() < MAX_POOLED
+        return _factorised(design)
+    untimed = (
+        _rows_a_match(design) == 1
+        and not np.ptp(design.when.time)
+        and design.path.max() < MAX_POOLED
+    )
     if untimed and work > 1e7:
         return Pooled
-    quick = work <= (1e10 if tied else 1e9 if d <= 128 else 1e8)
+    quick = work <= (1e9 if d <= 128 else 1e8)
     return Joint if fits and quick else _factorised(design)
 
 

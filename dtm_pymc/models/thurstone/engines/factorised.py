@@ -51,18 +51,17 @@ class Factorised(Engine):
 
     def solve(self, problem: Problem, start: Sites, tolerance: float, scored: bool) -> Solution:
         sites, messages = self._first_pass(problem, start)
-        anderson, previous = None, np.inf
-        for _ in range(MAX_SWEEPS):
-            change = factorised.sweep(problem, sites, messages, -1, True)
+        anderson, previous, step = None, np.inf, -1
+        for _ in range(2 * MAX_SWEEPS):
+            change, step = factorised.sweep(problem, sites, messages, step, True), -step
             if not change > tolerance:
                 break
-            factorised.sweep(problem, sites, messages, 1, True)
-            if anderson:
+            if step < 0 and anderson:
                 anderson.extrapolate()
-            elif change > 0.1 * previous:  # until then, its memory would cost more than it saves
+            elif step < 0 and change > 0.3 * previous:  # until then, it costs more than it saves
                 anderson = Anderson(sites.nu, messages.x)
             previous = change
-        factorised.sweep(problem, sites, messages, 1, False)
+        factorised.sweep(problem, sites, messages, step, False)
         return Solution(
             factorised.evidence(problem, sites, messages, self._score), self._score, sites
         )

@@ -15,6 +15,7 @@ from dtm_pymc.kernels.jit import Floats, Mask
 type Objective = Callable[[Floats], tuple[float, Floats]]
 
 FLAT = 1e-4  # the least curvature that is believed
+CAUTION = 8.0  # curvature added for each standard error that is still to go
 
 
 class Point(NamedTuple):
@@ -103,7 +104,7 @@ def ascend(
         if converged or not steps or failures == 12:
             break
         if distance > 1:  # from afar, what is weakly measured waits for what is well measured
-            step[free] = np.linalg.solve(B + (distance - 1) * np.eye(len(B)), pull[free])
+            step[free] = np.linalg.solve(B + CAUTION * (distance - 1) * np.eye(len(B)), pull[free])
         new = chart.moved(u, step * min(1.0, reach / np.linalg.norm(step)))
         new_value, new_gradient = objective(new)
         step, new_pull = chart.of(new) - chart.of(u), new_gradient * chart.slope(new)

@@ -134,6 +134,8 @@ def _runaways(objective: Believed, posterior: Posterior, mode: Point, peak: Poin
         # On a level ridge the climb ends anywhere, so it is the maximum's range that is far.
         found = definite(likelihood.information(peak.u, inner) + objective.curvature(peak.u), inner)
         far |= np.sqrt(np.diag(inverse(found, inner))) > reach
+    else:  # with plenty of results, a correlation strays only if its process hardly matters
+        far &= ~space.correlation
     if far.any() and peak.converged:
         far &= 2 * (peak.value - objective(start)[0]) < chdtri(free.sum(), 0.05)
     if design.declaration.mapping.jacobian is None:  # a user's may have a ridge at any size

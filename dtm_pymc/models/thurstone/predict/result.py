@@ -20,7 +20,7 @@ from dtm_pymc.models.scorelines import score_table
 from dtm_pymc.models.thurstone.declaration.goals import Goals
 from dtm_pymc.models.thurstone.declaration.outcomes import Real
 from dtm_pymc.models.thurstone.design.history import History
-from dtm_pymc.models.thurstone.engines import Engine
+from dtm_pymc.models.thurstone.engines import Engine, is_tied
 from dtm_pymc.models.thurstone.predict import smoothing
 from dtm_pymc.models.thurstone.predict.adjustment import Adjustment
 from dtm_pymc.models.thurstone.predict.beliefs import MAX_COMPARED, cut_points
@@ -53,8 +53,8 @@ class ThurstoneResult(Fit):
     @cached_property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
         engine = [self._engine.note] if self._engine.note else []
-        if self._engine.separates and self._history.facts.measurements:
-            engine.append("That is rough with side measurements; fit fewer matches if you can.")
+        if self._engine.separates and is_tied(self._history.design):
+            engine.append("That is rough for this model; fit fewer matches if you can.")
         return *self._remarks, *self._history.notes(), *engine
 
     @abstractmethod
