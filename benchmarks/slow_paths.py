@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,30 @@ def won_or_lost(seasons=40, teams=32):
     return pd.concat(parts)
 
 
+def paired(home, away, days):
+    """Simulated results for any schedule of numbered teams."""
+    rng = np.random.default_rng(0)
+    day = np.datetime64("2010-01-01") + np.sort(rng.integers(days, size=len(home))).astype("m8[D]")
+    schedule = pd.DataFrame({"date": day, "home": home, "away": away})
+    schedule[["home", "away"]] = "T" + schedule[["home", "away"]].astype(str)
+    truth = {"home": 0.3, "draw": 0.3, "sigma": 0.5, "gamma": 0.995}
+    league = dtm.model("dynamic").simulate(schedule, truth)
+    return league.frame[["date", "home", "away", "home_score", "away_score"]]
+
+
+def shaped(shape, matches=50_000):
+    """Schedules that are nothing like a league."""
+    rng = np.random.default_rng(0)
+    one, step = rng.integers(1000, size=matches), rng.integers(1, 20, size=matches)
+    pairs = {
+        "hubs": (one % 3, 3 + rng.permutation(one)),  # three benchmarks meet everyone else
+        "ladder": (one, one + 1 + step % 3),  # each meets only its neighbours
+        "islands": (one, one - one % 20 + (one + step) % 20),  # fifty leagues, with no labels
+        "rivals": (one % 2, 1 - one % 2),
+    }[shape]
+    return paired(*rng.permuted(pairs, axis=0), 3650)
+
+
 JOBS = {
     "untimed": (lambda: arena(1_000_000, 150), "thurstone"),
     "untimed-static": (lambda: arena(1_000_000, 150), "static"),
@@ -61,6 +86,15 @@ JOBS = {
     "hockey": (lambda: data("points/college_hockey.csv"), "thurstone"),
     "won-or-lost": (won_or_lost, "thurstone"),
 }
+SHAPES = {
+    **{x: (partial(shaped, x), "thurstone") for x in ("hubs", "ladder", "islands", "rivals")},
+    "internationals": (lambda: data("international_results.csv"), "thurstone"),
+    "internationals-goals": (lambda: data("international_results.csv"), "football"),
+    "germany-goals": (lambda: data("engsoccerdata/germany.csv"), "football"),
+    "hockey-points": (lambda: data("points/college_hockey.csv"), "points"),
+    "tennis": (lambda: sorted(data("tennis").glob("*.csv")), "tennis"),
+}
+JOBS |= SHAPES
 
 
 def run(name):

@@ -70,7 +70,7 @@ class Completer:
     def approximately(self, values: Floats, sites: Sites, rng: np.random.Generator) -> Weighed:
         """EP's likelihood, for the engines that do not simulate."""
         value, _, sites, _ = self.engine.solve(
-            self.engine.design.problem(values), sites, 3e-4, False
+            self.engine.design.problem(values), sites, 0.01, False
         )
         return value, self._given(values, sites, rng)
 

@@ -44,7 +44,7 @@ class Target(NamedTuple):
 
     def slope(self, w: Floats) -> Floats:
         """Nearly the gradient, which is enough to steer by."""
-        return self(w, np.inf if self.likelihood.engine.simulates else 0.01)[1]
+        return self(w, np.inf if self.likelihood.engine.simulates else 0.03)[1]
 
     def taught(self, u: Floats, sites: Floats, weights: Floats) -> Self:
         root = np.sqrt(weights)
@@ -68,7 +68,7 @@ class Pilot:
         self.misfit, self.rng = np.inf, rng
 
     def _visit(self, points: Floats) -> tuple[Floats, Floats, Floats]:
-        tolerance = 0.05 if self.target.likelihood.engine.simulates else 1e-3
+        tolerance = 0.05 if self.target.likelihood.engine.simulates else 0.01
         found = [self.target(w, tolerance) for w in points]
         values, gradients, u, sites = map(np.array, zip(*found, strict=True))
         self.seen += zip(points, values, gradients, strict=True)

@@ -27,7 +27,7 @@ NOISE = 0.2  # the sd of a simulated log-likelihood
 WANTED = 0.25  # effective draws of every parameter, for each draw kept
 # The moves made for each draw, ever more of them, by their numbers of kicks.
 EFFORTS = (0,), (0, 0, 1), (0, 0, 0, 0, 0, 0, 3), (0, 0, 0, 0, 0, 0, 3) * 3
-MOST_WORK = 1e9  # passes to a draw, times rows, times the state's size squared: some minutes
+MOST_WORK = 1e9  # operations for a draw, which makes a run of some minutes
 
 
 class State(NamedTuple):
@@ -102,7 +102,8 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
     posterior = Posterior(Approximate(completer.engine, prior.space), prior)
     pilot = Pilot(completer.history, posterior, rng)
     pilot.learn(5)
-    most = max(MOST_WORK / (design.length * design.size**2 + 1), 4)
+    work = 2500 * len(design.slot) if completer.engine.separates else design.length * design.size**2
+    most = max(MOST_WORK / (work + 1), 4)
     efforts = [moves for moves in EFFORTS if len(moves) + sum(moves) <= most]
     for moves in efforts[int(pilot.misfit > GOOD) :]:
         typical = pilot.emulator.scores(pilot.emulator.explore(4, 1.5, rng))

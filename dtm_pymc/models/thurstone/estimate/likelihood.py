@@ -18,6 +18,8 @@ from dtm_pymc.models.thurstone.engines.base import Solution
 from dtm_pymc.models.thurstone.estimate.newton import curvature, definite
 from dtm_pymc.models.weights import effective_size, pareto_k
 
+ROUGH = 2e-3  # a tolerance of the sites that places a maximum to a tenth of a standard error
+
 
 @dataclass(frozen=True)
 class LogLikelihood:

@@ -15,7 +15,7 @@ from dtm_pymc.kernels.jit import Floats, Mask
 type Objective = Callable[[Floats], tuple[float, Floats]]
 
 FLAT = 1e-4  # the least curvature that is believed
-CAUTION = 8.0  # curvature added for each standard error that is still to go
+CAUTION = 8.0  # curvature added at first for each standard error that is still to go
 
 
 class Point(NamedTuple):
@@ -95,6 +95,7 @@ def ascend(
     block, chart = np.ix_(free, free), Chart.around(information, curved & free)
     slope = chart.slope(u)
     B, reach, failures = (information * np.outer(slope, slope))[block], np.inf, 0
+    caution = CAUTION
     while True:
         step, pull = np.zeros(len(u)), gradient * slope
         # The jitter is for a likelihood without a maximum, whose curvatures drift far apart.
@@ -104,7 +105,7 @@ def ascend(
         if converged or not steps or failures == 12:
             break
         if distance > 1:  # from afar, what is weakly measured waits for what is well measured
-            step[free] = np.linalg.solve(B + CAUTION * (distance - 1) * np.eye(len(B)), pull[free])
+            step[free] = np.linalg.solve(B + caution * (distance - 1) * np.eye(len(B)), pull[free])
         new = chart.moved(u, step * min(1.0, reach / np.linalg.norm(step)))
         new_value, new_gradient = objective(new)
         step, new_pull = chart.of(new) - chart.of(u), new_gradient * chart.slope(new)
@@ -113,13 +114,15 @@ def ascend(
         if new_value > value or (new_value > value - 1e-3 and not overshoots):
             B = _update(B, step[free], (pull - new_pull)[free])
             u, value, gradient, slope = new, new_value, new_gradient, chart.slope(new)
-            steps, reach, failures = steps - 1, np.inf, 0
+            steps, reach, failures, caution = steps - 1, np.inf, 0, caution / 2
             continue
         # A step that fails teaches as much, if the curvature along it was about constant.
         fall, bend = value + pull @ step - new_value, (pull - new_pull) @ step
         if fall < bend < 4 * fall:
             B = _update(B, step[free], (pull - new_pull)[free])
         reach, failures = np.linalg.norm(step) / 3, failures + 1
+        if failures == 2:  # EP may not have settled here, and so have flattered this point
+            value, gradient = objective(u)
     information = information.copy()
     information[block] = B / np.outer(slope, slope)[block]
     return Point(u, value, gradient, information, converged)

@@ -9,7 +9,7 @@ from dtm_pymc.kernels.jit import Floats, Ints, Mask
 from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.thurstone.declaration.parameters import Space
 from dtm_pymc.models.thurstone.design.design import Design
-from dtm_pymc.models.thurstone.estimate.likelihood import Approximate
+from dtm_pymc.models.thurstone.estimate.likelihood import ROUGH, Approximate
 from dtm_pymc.models.thurstone.estimate.newton import Chart, Point, ascend, definite, inverse
 from dtm_pymc.models.thurstone.estimate.search import Believed
 
@@ -47,7 +47,7 @@ class Landscape:
         self.likelihood, self.space, self.free = likelihood, likelihood.space, free
         self.believed = Believed(likelihood, self.space)
         value, slope = self.believed(u)
-        self._slope, likelihood.least = slope * (free & is_peak), 2e-3
+        self._slope, likelihood.least = slope * (free & is_peak), ROUGH
         self.top = Point(u, value, slope - self._slope, definite(information, free), True)
         self._reach = np.clip(3 * np.sqrt(np.diag(inverse(self.top.information, free))), 1e-9, 0.5)
         self.processes = governors(likelihood.design, self.space)
