@@ -97,21 +97,50 @@ SHAPES = {
 JOBS |= SHAPES
 
 
-def run(name):
-    """A fit with standard errors and its ranking; then its profile intervals."""
+def fitted(name):
+    """A fit with standard errors and its ranking; its profile intervals; and the command."""
     source, model = JOBS[name][0](), dtm.model(JOBS[name][1])
-    for method, days in ("ghk", 9), ("factorised", 9), ("auto", 0):  # loads the kernels
-        model.fit(arena(4000, 60, days), method=method).ranking()
     matches = dtm.read_matches(source)
     fitting, fit = timed(lambda: model.fit(matches))
     ranking = timed(fit.ranking)[0]
     errors, table = timed(lambda: fit.summary(profile=False))
-    times = {
-        "fit and ranking": fitting + ranking,
-        "errors": errors,
-        "intervals": timed(lambda: str(fit))[0],
+    found = {"fit": fitting + ranking + errors, "intervals": timed(lambda: str(fit))[0]}
+    return found | {"estimates": fit.parameters, "se": table["se"].to_dict()}
+
+
+def command(name):
+    source, model = JOBS[name][0](), JOBS[name][1]
+    with tempfile.TemporaryDirectory() as folder:
+        if isinstance(source, pd.DataFrame):
+            source.to_csv(source := Path(folder, "results.csv"), index=False)
+        words = [sys.executable, "-m", "dtm_pymc", "fit", *np.ravel(source), "--model", model]
+        return {"fit": timed(lambda: subprocess.run(words, capture_output=True, check=True))[0]}
+
+
+def on_the_bundesliga(name):
+    """Twenty seasons. The backtest's model is `football-shots` as it was, with margins."""
+    matches = dtm.read_matches([data(f"football-data/D1/{y}.csv") for y in range(2005, 2025)])
+    shots = dtm.Thurstone(
+        outcome="margin", draws=True, newcomers=True, measurements=("shots", "shots_on_target"),
+        measurement_bias="shared", match_effect=True,
+    )  # fmt: skip
+    jobs = {
+        "backtest": lambda m: dtm.backtest(
+            {"shots": shots}, m, start="2015-07-01", refit="season", jobs=1
+        ),
+        "sample": lambda m: dtm.Thurstone().sample(m, times=m.frame["date"].unique()[-50:]),
     }
-    return times | {"estimates": fit.parameters, "se": table["se"].to_dict()}
+    jobs[name](matches.select(matches.frame["season"].between(2014, 2015)))
+    return {"fit": timed(lambda: jobs[name](matches))[0]}
+
+
+def run(name, by_command):
+    for method, days in ("ghk", 9), ("factorised", 9), ("auto", 0):  # loads the kernels
+        fit = dtm.Thurstone().fit(arena(4000, 60, days), method=method)
+        fit.ranking(), str(fit)
+    return (
+        on_the_bundesliga(name) if name not in JOBS else (command if by_command else fitted)(name)
+    )
 
 
 def evalica_seconds():
@@ -126,37 +155,39 @@ def evalica_seconds():
     )
 
 
-def other_version(folder, name):
-    command = [sys.executable, Path(__file__).resolve(), name, "--json"]
+def other_version(folder, name, by_command):
+    words = [sys.executable, Path(__file__).resolve(), name, "--json", *["--command"] * by_command]
     with tempfile.TemporaryDirectory() as elsewhere:
         environment = os.environ | {"PYTHONPATH": str(Path(folder).resolve())}
-        return json.loads(subprocess.check_output(command, env=environment, cwd=elsewhere))
+        return json.loads(subprocess.check_output(words, env=environment, cwd=elsewhere))
+
+
+def total(found):
+    return found["fit"] + found.get("intervals", 0)
 
 
 def main(arguments=()):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="JOB")
     parser.add_argument("--against")
+    parser.add_argument("--command", action="store_true", help="time `dtm fit`, from its start")
     parser.add_argument("--json", action="store_true")
     asked, rows = parser.parse_args(arguments), {}
-    for name in asked.names or JOBS:
-        found = run(name)
+    for name in asked.names or [*JOBS, "backtest", "sample"]:
+        found = run(name, asked.command)
         if asked.json:
             return print(json.dumps(found))
-        rows[name] = {key: value for key, value in found.items() if isinstance(value, float)}
+        row = rows[name] = {key: value for key, value in found.items() if isinstance(value, float)}
         if asked.against:
-            old = other_version(asked.against, name)
-            gaps = [
-                abs(old["estimates"][k] - found["estimates"][k]) / se for k, se in old["se"].items()
-            ]
-            before = old["fit and ranking"] + old["errors"]
-            rows[name] |= {
-                "other: fit": before,
-                "other: intervals": old["intervals"],
-                "gap in se": np.nanmax(gaps),
-            }
+            old = other_version(asked.against, name, asked.command)
+            row |= {"other: fit": old["fit"], "other: intervals": old.get("intervals")}
+            row["times faster"] = total(old) / total(found)
+            if "se" in old:
+                gap = pd.Series(old["estimates"]) - pd.Series(found["estimates"])
+                row["gap in se"] = (gap / pd.Series(old["se"])).abs().max()
         if name.startswith("untimed"):
-            rows[name]["evalica"] = evalica_seconds()
+            row["evalica"] = evalica_seconds()
+        show("So far", {name: row}, 3)
     show("CPU seconds", rows, 3)
 
 

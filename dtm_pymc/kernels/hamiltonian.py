@@ -38,11 +38,11 @@ def log_density(network: Network, y: Floats, gradient: Floats) -> float:
 
 
 @kernel
-def glide(network: Network, y: Floats, p: Floats, length: float, leaps: int) -> float:
+def glide(network: Network, y: Floats, p: Floats, length: float) -> float:
     """Move ``y`` and its momentum ``p`` by leapfrog, and return the log density at the end."""
-    gradient, step = np.empty(len(y)), length / leaps
+    gradient, step = np.empty(len(y)), length / LEAPS
     value = log_density(network, y, gradient)
-    for _ in range(leaps):
+    for _ in range(LEAPS):
         for i in range(len(y)):
             p[i] += 0.5 * step * gradient[i]
             y[i] += step * p[i]
@@ -67,7 +67,7 @@ def travel(
         for i in range(len(y)):
             p[i] = np.sqrt(temperature) * momenta[n, i]
             gain += 0.5 * p[i] ** 2
-        trial = glide(network, new, p, length, np.int64(LEAPS))
+        trial = glide(network, new, p, length)
         for i in range(len(y)):
             gain -= 0.5 * p[i] ** 2
         if (gain + trial) / temperature + slack[n] > 0:

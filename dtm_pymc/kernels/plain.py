@@ -159,7 +159,7 @@ def plain_weights(problem: Problem, seed: int, draws: int) -> Floats:
     """The log weights."""
     passes, log_w = _filtered(problem), np.zeros(draws)
     for first in range(0, draws, BLOCK):
-        _run(problem, passes, seed, first, log_w[first : first + BLOCK], np.bool_(False))
+        _run(problem, passes, seed, first, log_w[first : first + BLOCK], False)
     return log_w
 
 
@@ -170,6 +170,6 @@ def plain_weights_and_score(problem: Problem, seed: int, draws: int) -> tuple[Fl
     log_w_, score, columns = average(log_w)[2], zero_score(problem), _columns(problem, passes)
     for first in range(0, draws, BLOCK):
         share = log_w_[first : first + BLOCK]
-        read, tape = _run(problem, passes, seed, first, np.zeros(len(share)), np.bool_(True))
+        read, tape = _run(problem, passes, seed, first, np.zeros(len(share)), True)
         _reverse(problem, passes, columns, read, tape, share, score)
     return log_w, score

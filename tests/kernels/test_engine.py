@@ -76,6 +76,21 @@ def test_tilting_is_unbiased_for_any_sites():
     assert abs(value - expected) < 4 * np.hypot(se, error)
 
 
+def test_weighing_one_draw_of_the_paths_is_unbiased_for_any_sites():
+    problem, rng = random_problem(5, rows=10), np.random.default_rng(0)
+    problem.lower[3], problem.upper[3] = -np.inf, np.inf  # a probe
+    guess = Sites(rng.uniform(-0.1, 0.6, 10), rng.normal(0, 0.3, 10))
+    sites, passes = joint.tilted(problem, guess)
+    normals = rng.standard_normal((60000, len(problem.slot) + 10))
+    signals = paths.smoothed_draws(problem, sites.tau, passes, sites.nu[None], normals)
+    value, se, _ = ghk.average(
+        np.array([paths.log_weight(problem, sites, passes, x) for x in signals])
+    )
+    expected, error, _ = ghk.average(tilted(problem, 2000))
+    assert se < 0.02
+    assert abs(value - expected) < 4 * np.hypot(se, error)
+
+
 def test_bias_correction_is_durbin_and_koopmans():
     log_w = np.random.default_rng(0).normal(-300, 1, 40)
     pairs = np.exp(log_w + 300).reshape(-1, 2).mean(axis=1)

@@ -1,3 +1,5 @@
+import pickle
+
 import arviz as az
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ from scipy.special import logsumexp
 from scipy.stats import beta, kstest
 
 import dtm_pymc as dtm
+from dtm_pymc.models.thurstone.bayes import sampling
 
 pytestmark = pytest.mark.slow
 NAMES = ["home", "draw_margin", "sigma", "gamma"]
@@ -49,6 +52,26 @@ def test_sample_agrees_with_nuts(league, posterior, marginal, sampler):
     pd.testing.assert_frame_equal(
         theirs.forecast(fixtures), posterior.forecast(fixtures), atol=0.045
     )
+
+
+@pytest.mark.parametrize("noise", [0.02, 10])
+def test_steered_moves_and_either_weight_keep_the_posterior(league, posterior, monkeypatch, noise):
+    """A small noise calls for GHK with several draws, and a large one allows a single path."""
+    monkeypatch.setattr(sampling, "EFFORTS", [(1, 2)] * 2)
+    monkeypatch.setattr(sampling, "NOISE", noise)
+    steered = dtm.Thurstone().sample(league, draws=1500, seed=3)
+    assert_same_moments(steered.idata, posterior.idata, [*NAMES, "ability"])
+
+
+def test_what_waits_to_be_read_is_the_same_however_it_is_read(league):
+    one, other = (dtm.Thurstone().sample(league, draws=20).idata for _ in range(2))
+    part = one["posterior_predictive/outcome"].isel(draw=[3, 1], match=slice(2, 9)).load()
+    pickled = pickle.dumps(other.copy(deep=True))
+    assert b"Thurstone" not in pickled
+    assert pickle.loads(pickled).identical(one)
+    assert part.equals(other["posterior_predictive/outcome"][:, [3, 1], 2:9])
+    one["log_likelihood/result"][0, 0, 0] = 1.0
+    assert one["log_likelihood/result"][0, 0, 0] == 1
 
 
 def reverting(m):

@@ -31,5 +31,5 @@ class _Deferred(BackendArray):
 
 def deferred(make: Callable[[], np.ndarray], shape: tuple[int, ...], dtype: Any) -> Any:
     """What ``make`` will return, in this shape."""
-    lazy = indexing.LazilyIndexedArray(_Deferred(make, shape, dtype))
+    lazy: Any = indexing.LazilyIndexedArray(_Deferred(make, shape, dtype))
     return indexing.MemoryCachedArray(indexing.CopyOnWriteArray(lazy))

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.kernels.hamiltonian import LEAPS, Network, glide, log_density, travel
+from dtm_pymc.kernels.hamiltonian import Network, glide, log_density, travel
 from dtm_pymc.kernels.jit import Floats
 
 HARDEST = 20.0  # kick
@@ -50,11 +50,11 @@ class Emulator(NamedTuple):
         p, own, y = rng.standard_normal(len(y)), np.empty(len(y)), y.copy()
         before, step = p @ p / 2, rng.uniform(0.4, 2.0) / kicks
         for _ in range(kicks):
-            glide(self.network, y, p, step / 2, LEAPS)
+            glide(self.network, y, p, step / 2)
             log_density(self.network, y, own)
             p += step * np.clip(slope(self.scores(y)) @ self.root - own, -HARDEST, HARDEST)
-            glide(self.network, y, p, step / 2, LEAPS)
-        return y, p @ p / 2 - before
+            glide(self.network, y, p, step / 2)
+        return y, float(p @ p / 2 - before)
 
     def explore(self, count: int, temperature: float, rng: np.random.Generator) -> Floats:
         points = [np.zeros(len(self.centre))]
