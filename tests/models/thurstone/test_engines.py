@@ -164,3 +164,18 @@ def test_factorising_loses_nothing_by_splitting_an_ability_into_two_like_paths()
     assert split.log_likelihood.value == pytest.approx(whole.log_likelihood.value, abs=1e-4)
     pd.testing.assert_frame_equal(split.ranking(), whole.ranking(), atol=1e-4)
     pd.testing.assert_frame_equal(split.forecast(fixtures), whole.forecast(fixtures), atol=1e-4)
+
+
+def test_factorised_errors_hold_where_news_spreads_slowly(real_data):
+    """Tiers are linked by a few teams a year, so their levels take many sweeps to settle."""
+    matches = dtm.read_matches(real_data / "engsoccerdata/germany.csv")
+    matches = matches.select(matches.frame["season"].between(1974, 1985))
+    joint, factorised = (
+        dtm.Thurstone()
+        .fit(matches, method=method)
+        .summary(profile=False)["se"]
+        .filter(like="level")
+        for method in ("ghk", "factorised")
+    )
+    assert len(joint) == 3
+    np.testing.assert_allclose(factorised, joint, rtol=0.1)

@@ -82,9 +82,12 @@ class Approximate:
             return -np.inf, np.zeros(len(u)), start
         return value, self.space.centre(gradient) * self.space.slope(u, theta), sites
 
+    def tolerance(self, moved: float) -> float:
+        moved = min(max(moved, self.engine.step), 0.3)
+        return max(moved * (3e-3 + 0.1 * moved), self.least)
+
     def __call__(self, u: Floats) -> tuple[float, Floats]:
-        moved = np.clip(np.abs(u - self._last).max(initial=0), self.engine.step, 0.3)
-        tolerance = max(moved * (3e-3 + 0.1 * moved), self.least)
+        tolerance = self.tolerance(np.abs(u - self._last).max(initial=0))
         value, gradient, self.sites = self.evaluate(u, self.sites, tolerance)
         self._last = u if np.isfinite(value) else self._last
         return value, gradient
@@ -95,7 +98,7 @@ class Approximate:
         if not isinstance(self.engine, Independent) or jacobian is None:
             # Near zero, the curvature in an sd or a rate changes quickly.
             share = np.where(space.folded, np.abs(u).clip(0.05, 1), 1.0)
-            return curvature(self, u, self.engine.step * share, free)
+            return curvature(Pinned(self), u, self.engine.step * share, free)
         theta = space.natural(u)
         found = self.engine.information(self.design.values(theta), jacobian)
         slope = space.slope(u, theta) * free
@@ -120,6 +123,23 @@ class Approximate:
         scores_ = np.nan_to_num(np.reshape(scores, (-1, len(here))) / step, posinf=0, neginf=0)
         information[np.ix_(free, free)] = scores_ @ scores_.T
         return information
+
+
+class Pinned(Approximate):
+    """For differences: the first call settles the sites, and each later one starts from those.
+
+    Sites that went on settling from call to call would pass for curvature.
+    """
+
+    def __init__(self, base: Approximate) -> None:
+        super().__init__(base.engine, base.space)
+        self.sites, self.settled = base.sites, False
+
+    def __call__(self, u: Floats) -> tuple[float, Floats]:
+        value, gradient, sites = self.evaluate(u, self.sites, self.tolerance(0.0))
+        if not self.settled:
+            self.sites, self.settled = sites, True
+        return value, gradient
 
 
 class Simulated:

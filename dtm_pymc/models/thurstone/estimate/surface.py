@@ -15,7 +15,12 @@ from dtm_pymc.models.intervals import Z
 from dtm_pymc.models.thurstone.declaration.priors import Prior
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.engines import Engine, scout
-from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, LogLikelihood, Simulated
+from dtm_pymc.models.thurstone.estimate.likelihood import (
+    Approximate,
+    LogLikelihood,
+    Pinned,
+    Simulated,
+)
 from dtm_pymc.models.thurstone.estimate.newton import at, curvature, definite, inverse
 from dtm_pymc.models.thurstone.estimate.profile import Landscape, Profile, governors
 from dtm_pymc.models.thurstone.estimate.search import Believed, Estimate, Posterior, climb, interior
@@ -89,7 +94,7 @@ class Surface:
             if self.estimate.penalised and self.history.design.size:
                 step, slope = likelihood.engine.step, self.prior.working(self.estimate.mode)[1]
                 found = curvature(
-                    Posterior(likelihood, self.prior), self.estimate.mode, step, self.free
+                    Posterior(Pinned(likelihood), self.prior), self.estimate.mode, step, self.free
                 )
                 slope = np.where(self.free, slope, 1.0)
                 return definite(found, self.free, 0.1) / np.outer(slope, slope)
