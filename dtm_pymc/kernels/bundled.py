@@ -1,106 +1,223 @@
 """EP with the competitors taken as independent, each with one covariance for all its paths.
 
-A row is cut into *pieces*, one for each competitor that it reads, and each piece has a site.
-Sorted by competitor, the pieces are the rows of a `Problem` with a very small state, which
-`joint.backward` smooths. The pass here goes through them in time order instead.
+A row is cut into *pieces*, one for each competitor that it reads, and each piece has a site. The
+passes are those of `joint`, but keep a small state for every competitor, and so can go through
+the pieces in time order and refresh their sites in both directions.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from dtm_pymc.kernels.jit import Ints, kernel
-from dtm_pymc.kernels.joint import Passes
-from dtm_pymc.kernels.normal import divide_out, log_overlap, match_site, observe, site_change
+from dtm_pymc.kernels import matrices as mx
+from dtm_pymc.kernels.jit import Floats, Ints, inlined, kernel
+from dtm_pymc.kernels.lanes import LANES, load, repeated, store
+from dtm_pymc.kernels.normal import log_overlap, match_site, observe, site_change
 from dtm_pymc.kernels.problem import Problem, Score, Sites
 
 
 class Pieces(NamedTuple):
-    start: Ints  # (rows + 1,): row k has the pieces listed from start[k] up to start[k + 1]
-    listed: Ints
+    start: Ints  # (rows + 1,): row k has the pieces from start[k] up to start[k + 1]
     owner: Ints  # (pieces,)
+    first: Ints  # (pieces + 1,): piece p has the terms listed from first[p] up to first[p + 1]
+    listed: Ints  # (terms,)
+    slot: Ints  # (terms,): the coordinate of its owner's state that a term reads
     owners: int
+    size: int  # of an owner's state
+
+
+class Messages(NamedTuple):
+    """What a piece's owner says about its signal, leaving out its own site."""
+
+    f: Floats  # the mean given the earlier sites
+    s: Floats  # and the variance
+    v: Floats  # (pieces, d): and the covariance with the owner's state
+    tau: Floats  # the later sites, gathered into one
+    nu: Floats
+
+
+@inlined
+def _cavity(messages: Messages, p: int) -> tuple[float, float]:
+    h = 1 / (1 + messages.tau[p] * messages.s[p])
+    return (messages.f[p] + messages.s[p] * messages.nu[p]) * h, messages.s[p] * h
+
+
+@inlined
+def _observe(
+    problem: Problem, pieces: Pieces, messages: Messages, k: int
+) -> tuple[float, float, float, float, float]:
+    mean, var = 0.0, problem.noise[k]
+    for p in range(pieces.start[k], pieces.start[k + 1]):
+        M, V = _cavity(messages, p)
+        mean, var = mean + M, var + V
+    return observe(problem.lower[k], problem.upper[k], mean, var)
 
 
 @kernel
-def sweep(
-    whole: Problem, cut: Problem, pieces: Pieces, sites: Sites, later: Sites, passes: Passes,
-    refresh: bool,
-) -> float:  # fmt: skip
-    """Filter, making the sites that are NaN or, with ``refresh``, all. Returns the largest change.
+def _states(pieces: Pieces) -> Floats:
+    """For each owner, the rows of a matrix and then a vector."""
+    rows = mx.vectors(pieces.owners * (pieces.size + 1), pieces.size)
+    return rows.reshape(pieces.owners, pieces.size + 1, rows.shape[1])
 
-    ``later`` is what the later rows say about each piece's signal.
+
+@inlined
+def _rescale(states: Floats, o: int, i: int, a: float) -> None:
+    """What ``x[i] *= a`` does to an owner's covariance and mean."""
+    if a != 1:
+        for j in range(0, states.shape[2], LANES):
+            store(states, (o, i, j), repeated(a) * load(states, (o, i, j)))
+        for j in range(states.shape[1]):
+            states[o, j, i] *= a
+
+
+@inlined
+def _add(states: Floats, o: int, i: int, factor: float, x: Floats, p: int) -> None:
+    """``states[o, i] += factor * x[p]``"""
+    for j in range(0, states.shape[2], LANES):
+        store(states, (o, i, j), load(states, (o, i, j)) + repeated(factor) * load(x, (p, j)))
+
+
+@inlined
+def _predict(problem: Problem, pieces: Pieces, messages: Messages, states: Floats, p: int) -> None:
+    """Bring the owner's ``P`` and ``x`` up to piece ``p``, and read its signal."""
+    o, d, v, f, s = pieces.owner[p], pieces.size, messages.v, 0.0, 0.0
+    terms = pieces.listed[pieces.first[p] : pieces.first[p + 1]]
+    for j in terms:
+        i = pieces.slot[j]
+        _rescale(states, o, i, problem.a[j])
+        states[o, d, i] += problem.b[j]
+        states[o, i, i] += problem.q[j]
+    for i in range(0, v.shape[1], LANES):
+        lanes = repeated(0.0)
+        for j in terms:
+            lanes = lanes + repeated(problem.weight[j]) * load(states, (o, pieces.slot[j], i))
+        store(v, (p, i), lanes)
+    for j in terms:
+        f += problem.weight[j] * states[o, d, pieces.slot[j]]
+        s += problem.weight[j] * v[p, pieces.slot[j]]
+    messages.f[p], messages.s[p] = f, s
+
+
+@kernel
+def forward(
+    problem: Problem, pieces: Pieces, sites: Sites, messages: Messages, refresh: bool
+) -> float:
+    """Filter, making the sites that are NaN or, with ``refresh``, all.
+
+    Returns the largest change in a site.
     """
-    start, slot, _, _, _, weight, a, b, q = cut
-    (tau, nu), v, d, change = sites, passes.v, passes.v.shape[1], 0.0
-    x, P = np.zeros((pieces.owners, d)), np.zeros((pieces.owners, d, d))
-    for k in range(len(whole.lower)):
-        mean, var, fresh = 0.0, whole.noise[k], refresh
-        for n in range(pieces.start[k], pieces.start[k + 1]):
-            p = pieces.listed[n]
-            o, f, s = pieces.owner[p], 0.0, 0.0
-            for j in range(start[p], start[p + 1]):
-                x[o, slot[j]] = a[j] * x[o, slot[j]] + b[j]
-                for i in range(d):
-                    P[o, slot[j], i] *= a[j]
-                    P[o, i, slot[j]] *= a[j]
-                P[o, slot[j], slot[j]] += q[j]
-            for i in range(d):
-                v[p, i] = 0.0
-            for j in range(start[p], start[p + 1]):
-                f += weight[j] * x[o, slot[j]]
-                for i in range(d):
-                    v[p, i] += weight[j] * P[o, slot[j], i]
-            for j in range(start[p], start[p + 1]):
-                s += weight[j] * v[p, slot[j]]
-            passes.f[p], passes.s[p], h = f, s, 1 / (1 + later.tau[p] * s)
-            mean, var = mean + (f + s * later.nu[p]) * h, var + s * h
-            fresh = fresh or np.isnan(tau[p])
-
-        slope, curvature = (
-            observe(whole.lower[k], whole.upper[k], mean, var)[1:3] if fresh else (0.0, 0.0)
-        )
-        for n in range(pieces.start[k], pieces.start[k + 1]):
-            p = pieces.listed[n]
-            o, f, s = pieces.owner[p], passes.f[p], passes.s[p]
-            if fresh:
-                h = 1 / (1 + later.tau[p] * s)
-                new = match_site(slope, curvature, (f + s * later.nu[p]) * h, s * h)
-                step = site_change(new[0] - tau[p], new[1] - nu[p], whole.noise[k])
-                change = max(change, step) if refresh else 0.0
+    (f, s, v, _, _), (tau, nu), states, change = messages, sites, _states(pieces), 0.0
+    for k, noise in enumerate(problem.noise):
+        first, end = pieces.start[k], pieces.start[k + 1]
+        for p in range(first, end):
+            _predict(problem, pieces, messages, states, p)
+        if refresh or (first < end and np.isnan(tau[first])):
+            _, slope, curvature, _, _ = _observe(problem, pieces, messages, k)
+            for p in range(first, end):
+                new = match_site(slope, curvature, *_cavity(messages, p))
+                if refresh:
+                    change = max(change, site_change(new[0] - tau[p], new[1] - nu[p], noise))
                 tau[p], nu[p] = new
-            g, e = tau[p] / (1 + tau[p] * s), (nu[p] - tau[p] * f) / (1 + tau[p] * s)
-            for i in range(d):
-                x[o, i] += e * v[p, i]
-                for j in range(d):
-                    P[o, i, j] -= g * v[p, i] * v[p, j]
+        for p in range(first, end):
+            o, h = pieces.owner[p], 1 / (1 + tau[p] * s[p])
+            _add(states, o, pieces.size, (nu[p] - tau[p] * f[p]) * h, v, p)
+            for i in range(pieces.size):
+                _add(states, o, i, -tau[p] * h * v[p, i], v, p)
     return change
 
 
-@kernel
-def look_ahead(sites: Sites, passes: Passes, later: Sites) -> None:
-    """From smoothed passes, each piece's cavity divided by its prediction."""
-    for p in range(len(sites.tau)):
-        M, V = divide_out(sites.tau[p], sites.nu[p], passes.mean[p], passes.var[p])
-        known = not passes.s[p] > 1e-200 or V / passes.s[p] < 1e-12
-        later.tau[p] = 0.0 if known else 1 / V - 1 / passes.s[p]
-        later.nu[p] = 0.0 if known else M / V - passes.f[p] / passes.s[p]
+@inlined
+def _look_ahead(
+    pieces: Pieces, messages: Messages, states: Floats, p: int, Nv: Floats
+) -> tuple[float, float]:
+    """Set the owner's row of ``Nv``, and return ``v'N v`` and ``v'r``."""
+    o, d, v, vNv, vr = pieces.owner[p], pieces.size, messages.v, 0.0, 0.0
+    for j in range(0, v.shape[1], LANES):
+        lanes = repeated(0.0)
+        for i in range(d):
+            lanes = lanes + repeated(v[p, i]) * load(states, (o, i, j))
+        store(Nv, (o, j), lanes)
+    for i in range(d):
+        vNv, vr = vNv + v[p, i] * Nv[o, i], vr + v[p, i] * states[o, d, i]
+    return vNv, vr
+
+
+@inlined
+def _retreat(
+    problem: Problem, pieces: Pieces, states: Floats, p: int, Nv: Floats, work: Floats,
+    to_r: tuple[float, float], to_N: tuple[float, float, float],
+) -> None:  # fmt: skip
+    """Add ``c`` and ``w = N v`` to ``r``, and ``c c'``, ``c w' + w c'`` and ``w w'`` to ``N``, in
+    these amounts. Then take both back across the piece's moves."""
+    o, d, (cc, cw, ww) = pieces.owner[p], pieces.size, to_N
+    terms = pieces.listed[pieces.first[p] : pieces.first[p + 1]]
+    for j in range(0, work.shape[1], LANES):
+        store(work, (0, j), repeated(cw) * load(Nv, (o, j)))
+        store(work, (1, j), repeated(ww) * load(Nv, (o, j)))
+    _add(states, o, d, to_r[1], Nv, o)
+    for j in terms:
+        i, c = pieces.slot[j], problem.weight[j]
+        work[0, i] += cc * c
+        work[1, i] += cw * c
+        states[o, d, i] += to_r[0] * c
+    for i in range(d):
+        _add(states, o, i, Nv[o, i], work, 1)
+    for j in terms:
+        _add(states, o, pieces.slot[j], problem.weight[j], work, 0)
+    for j in terms:
+        _rescale(states, o, pieces.slot[j], problem.a[j])
 
 
 @kernel
-def evidence(whole: Problem, pieces: Pieces, sites: Sites, passes: Passes, score: Score) -> float:
+def backward(
+    problem: Problem, pieces: Pieces, sites: Sites, messages: Messages, refresh: bool
+) -> None:
+    """After `forward`, gather the later sites, through ``N`` and ``r`` as in `joint.backward`.
+
+    With ``refresh`` it renews each site on the way. The change acts as one more site, on the
+    signal given the old one.
+    """
+    (f, s, _, later_tau, later_nu), (tau, nu), states = messages, sites, _states(pieces)
+    Nv, work = mx.vectors(pieces.owners, pieces.size), mx.vectors(2, pieces.size)
+    sums, slope, curvature = np.empty((pieces.owners, 2)), 0.0, 0.0
+    for k in range(len(problem.noise) - 1, -1, -1):
+        for p in range(pieces.start[k], pieces.start[k + 1]):
+            vNv, vr = _look_ahead(pieces, messages, states, p, Nv)
+            sums[pieces.owner[p], 0], sums[pieces.owner[p], 1] = vNv, vr
+            h = 1 / (1 + tau[p] * s[p])
+            mean, left = (f[p] + s[p] * nu[p] + vr) * h, s[p] - h * vNv
+            known = not (s[p] > 1e-100 and left > 1e-12 * s[p])
+            later_tau[p] = 0.0 if known else vNv / (s[p] * left)
+            later_nu[p] = 0.0 if known else later_tau[p] * mean + vr / s[p]
+        if refresh:
+            _, slope, curvature, _, _ = _observe(problem, pieces, messages, k)
+        for p in range(pieces.start[k], pieces.start[k + 1]):
+            vNv, vr = sums[pieces.owner[p], 0], sums[pieces.owner[p], 1]
+            h = 1 / (1 + tau[p] * s[p])
+            g, e = tau[p] * h, (nu[p] - tau[p] * (f[p] + vr)) * h
+            t, more_g, more_e = h * (1 + g * vNv), 0.0, 0.0  # the signal responds as t c - h N v
+            if refresh:
+                new = match_site(slope, curvature, *_cavity(messages, p))
+                more, mean = new[0] - tau[p], (f[p] + s[p] * nu[p] + vr) * h
+                scale = 1 / (1 + more * h * (s[p] - h * vNv))
+                more_g, more_e = more * scale, (new[1] - nu[p] - more * mean) * scale
+                tau[p], nu[p] = new
+            to_N = g * (1 + g * vNv) + more_g * t * t, -g - more_g * t * h, more_g * h * h
+            _retreat(problem, pieces, states, p, Nv, work, (e + more_e * t, -more_e * h), to_N)
+
+
+@kernel
+def evidence(
+    problem: Problem, pieces: Pieces, sites: Sites, messages: Messages, score: Score
+) -> float:
     """EP's log-likelihood. Fills in the rows' part of ``score``."""
     (tau, nu), value = sites, 0.0
-    for k in range(len(whole.lower)):
-        mean, var = 0.0, whole.noise[k]
-        for n in range(pieces.start[k], pieces.start[k + 1]):
-            p = pieces.listed[n]
-            M, V = divide_out(tau[p], nu[p], passes.mean[p], passes.var[p])
-            mean, var = mean + M, var + V
-            value += log_overlap(tau[p], nu[p], passes.f[p], passes.s[p])
-            value -= log_overlap(tau[p], nu[p], M, V)
-        log_z, slope, curvature, score.lower[k], score.upper[k] = observe(
-            whole.lower[k], whole.upper[k], mean, var
+    for p in range(len(tau)):
+        value += log_overlap(tau[p], nu[p], messages.f[p], messages.s[p])
+        value -= log_overlap(tau[p], nu[p], *_cavity(messages, p))
+    for k in range(len(problem.lower)):
+        log_z, slope, curvature, score.lower[k], score.upper[k] = _observe(
+            problem, pieces, messages, k
         )
         value, score.noise[k] = value + log_z, 0.5 * (slope * slope - curvature)
     return value
