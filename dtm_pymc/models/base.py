@@ -102,6 +102,10 @@ class Fit(Displayed):
         to rank instead of the active ones, or ``"all"``.
         """
 
+    def _joint_ranks(self, at: Any, **asked: Any) -> pd.DataFrame | None:
+        """Some teams' chances of each rank, where their ``qse`` alone would mislead."""
+        return None
+
     leaderboard = leaderboard
     ratings_before = ratings_before
 

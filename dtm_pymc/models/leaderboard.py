@@ -100,7 +100,8 @@ def leaderboard(
     if table.empty:
         raise InputError("No team has played that often and that recently.")
     table["rank"] = table.pop("rank").rank(method="min").astype(int)
-    table[["rank_lower", "rank_upper"]] = _rank_intervals(table, level)
+    joint = fit._joint_ranks(at, average=average, context=context, teams=table.index.tolist())
+    table[["rank_lower", "rank_upper"]] = _rank_intervals(table, level, joint)
     table["matches"] = played
     if matches.clock != "none":
         last = record["last"].dropna()
@@ -201,15 +202,19 @@ def _elo_points(fit: "Fit", record: pd.DataFrame) -> float:
     return float(ELO_POINTS * (weighted @ log_odds) / (weighted @ gap))
 
 
-def _rank_intervals(table: pd.DataFrame, level: float) -> pd.DataFrame:
-    """Central intervals of rank, from independent normal abilities with the quasi errors."""
+def _rank_intervals(table: pd.DataFrame, level: float, joint: pd.DataFrame | None) -> pd.DataFrame:
+    """Central intervals of rank: from the ``joint`` chances, or else from the quasi errors."""
     ability, qse, rank = (table[name].to_numpy() for name in ("ability", "qse", "rank"))
     ends: Floats = np.full((2, len(table)), np.nan)
-    if not np.isnan(qse).any():
+    tails = np.array([1 - level, 1 + level]) / 2
+    if joint is not None:
+        below = joint.loc[table.index].cumsum(axis=1).to_numpy()[:, :-1]
+        ends = 1 + (below < tails[:, None, None]).sum(axis=2)
+    elif not np.isnan(qse).any():
         draws, rng = np.clip(RANK_CELLS // len(table), 200, 4000), np.random.default_rng(0)
         ranks, order = np.empty((len(table), draws), np.int32), np.arange(1, len(table) + 1)
         for draw in ranks.T:
             draw[np.argsort(qse * rng.standard_normal(len(qse)) - ability)] = order
-        ends = np.quantile(ranks, [(1 - level) / 2, (1 + level) / 2], 1, method="inverted_cdf")
-        ends = np.array([np.minimum(ends[0], rank), np.maximum(ends[1], rank)])
+        ends = np.quantile(ranks, tails, 1, method="inverted_cdf")
+    ends = np.array([np.minimum(ends[0], rank), np.maximum(ends[1], rank)])
     return pd.DataFrame(ends.T, table.index).astype("Int64")

@@ -41,9 +41,13 @@ class Conditions(NamedTuple):
                 raise InputError(f"The season has {len(rows)} fixtures left for {key!r}.{hint}")
             for row, result in zip(rows, wanted, strict=False):
                 home, away = fixtures[["home", "away"]].iloc[row]
+                sign = SIGNS[result] * (1 if team == home else -1)
+                words = f"{team} {result} in {home} v {away}"
+                if row in found.rows and found.signs[i := found.rows.index(row)] != sign:
+                    raise InputError(f"These cannot both happen: {found.words[i]}; {words}.")
                 found.rows.append(row)
-                found.signs.append(SIGNS[result] * (1 if team == home else -1))
-                found.words.append(f"{team} {result} in {home} v {away}")
+                found.signs.append(sign)
+                found.words.append(words)
         return found
 
     def met(self, margins: NDArray[Any]) -> NDArray[np.bool_]:

@@ -163,6 +163,8 @@ def _objection(season: Matches, before: list[Matches]) -> str:
     size, last_size = len(counts), max((len(appearances(group)) for group in before), default=0)
     if len(repeats := frame[frame.duplicated(["home", "away"])]):
         return f"{repeats['home'].iloc[0]} is at home to {repeats['away'].iloc[0]} more than once"
+    if any(_pairs(year).value_counts().median() > 2 for year in before):
+        return "last season its teams met more than twice"
     if frame["neutral"].mean() > 0.5:
         return "most venues are neutral"
     if uneven := _uneven(counts, 0):

@@ -15,6 +15,7 @@ from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches, Source
 from dtm_pymc.models.base import Fit
 from dtm_pymc.models.schedule import MAX_NUMBERS
+from dtm_pymc.progress import working
 from dtm_pymc.studies.conditions import Conditions, Given
 from dtm_pymc.studies.playing import Results, joined
 from dtm_pymc.studies.points import Points
@@ -24,6 +25,7 @@ from dtm_pymc.studies.zones import Zones, column_of, in_words, places_of
 
 _BLOCK = 1_000_000  # Simulated results added up at once, which bounds the memory.
 MOST_BATCHES = 30  # of simulations, in search of those that meet a what-if
+GIVEN = "Given"  # opens the note on a what-if
 FEWEST_KEPT = 100  # With fewer simulations, a chance may be off by over ten points.
 
 
@@ -182,7 +184,9 @@ def simulate_season(
         notes += results.notes(league.rules) + [_note(conditions, chance)] * bool(conditions.rows)
     else:
         results = Results(np.zeros((draws, 0), np.int16), None)
-        notes.append("The season is over: this is its final table.")
+        year = season.frame["season"].iloc[-1]
+        which = f" of {year}" * (season.clock == "date")
+        notes.append(f"The season{which} is over: this is its final table.")
     notes = [f"{league.rules} Teams still level draw lots.", *notes]
     notes += [f"{team} loses {amount:g} points." for team, amount in deductions.items()]
     notes += [in_words(places_by_zone)] * bool(places_by_zone)
@@ -199,6 +203,7 @@ def simulate_season(
     )
 
 
+@working("Simulating the season")
 def _simulated(
     fit: Fit, left: Matches, conditions: Conditions, draws: int, seed: int, rng: np.random.Generator
 ) -> tuple[Results, float]:
@@ -226,7 +231,7 @@ def _require_enough(conditions: Conditions, kept: int, tried: int, wanted: int) 
 
 
 def _note(conditions: Conditions, chance: float) -> str:
-    return f"Given, with a chance of {chance:.1%}: {conditions}."
+    return f"{GIVEN}, with a chance of {chance:.1%}: {conditions}."
 
 
 def _finish(league: League, results: Results, rng: np.random.Generator) -> tuple[Floats, Ints]:

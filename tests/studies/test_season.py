@@ -175,3 +175,20 @@ def test_names_are_escaped(bundesliga):
     season = dtm.simulate_season(dtm.Rates().fit(table), deductions={"<i>": 1}, draws=10)
     assert "<i>" not in season._repr_html_()
     assert season._repr_html_().count("&lt;i&gt;") == 2
+
+
+def test_what_cannot_happen_is_refused_at_once():
+    fit = dtm.Rates().fit(dtm.example("bundesliga-2005").until("2006-03-01"))
+    season = dtm.simulate_season(fit, draws=500)
+    home, away = season.fixtures.iloc[0][["home", "away"]]
+    with pytest.raises(dtm.InputError, match="cannot both happen"):
+        season.given({home: "win", away: "win"})
+    assert len(season.given({home: "win", away: "lose"}).margins) > 100
+
+
+def test_a_league_that_met_four_times_last_season_is_not_taken_to_meet_twice():
+    pairs = [(a, b) for a in "ABCD" for b in "ABCD" if a != b]
+    frame = pd.DataFrame([*pairs, *pairs, *pairs[::2]], columns=["home", "away"])
+    frame = frame.assign(outcome="home", season=[1] * 24 + [2] * 6, round=[*range(24), *range(6)])
+    with pytest.raises(dtm.InputError, match="more than twice"):
+        dtm.simulate_season(dtm.Rates().fit(frame))

@@ -278,3 +278,30 @@ def test_the_examples_follow_the_real_tournaments(real_data):
     fit = dtm.Rates().fit(real_data / "tennis/atp_matches_2024.csv")
     table = dtm.simulate_tournament(fit, "wimbledon-2024", draws=50).table
     assert table.loc["Carlos Alcaraz", "p_win"] == 1
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ({"bracket": ["A", "B"], "winners": [["A", "B"], ["B", "A"]]}, "each beat the other"),
+        ({"groups": {"X": ["A", "B"], "hosts": ["A"]}}, r"move its line above \[groups\]"),
+        ({"groups": {"X": ["A", "B"]}, "bracket": ["1X", "3X"]}, "no such place"),
+        ({"bracket": ["A", "B"], "start": "2020-06-01", "competition": "Cup"}, "no competitions"),
+    ],
+)
+def test_slips_in_a_format_are_named(rules, message):
+    with pytest.raises(dtm.InputError, match=message):
+        dtm.simulate_tournament(known(), **rules)
+
+
+@pytest.mark.parametrize("column", ["competition", "tournament"])
+def test_only_results_of_the_named_competition_count(column):
+    frame = known(("A", "B", 0, 1)).matches.frame[["date", "home", "away", "outcome"]]
+    rules = {"bracket": ["A", "B"], "start": "2020-06-01", "competition": "Cup"}
+    before, after = (
+        dtm.simulate_tournament(dtm.Rates().fit(frame.assign(**{column: name})), **rules)
+        for name in ("League", "Cup")
+    )
+    assert "No result is listed under 'Cup'" in " ".join(before.notes)
+    assert before.table.loc["B", "p_win"] == pytest.approx(0.5, abs=0.03)
+    assert after.table.loc["B", "p_win"] == 1

@@ -29,7 +29,7 @@ from dtm_pymc.presentation.report.words import count, extent
 from dtm_pymc.progress import track
 from dtm_pymc.studies.points import Points
 from dtm_pymc.studies.scoring import Backtest
-from dtm_pymc.studies.season import Season
+from dtm_pymc.studies.season import GIVEN, Season
 from dtm_pymc.studies.tournament import Tournament
 from dtm_pymc.studies.zones import Zones
 
@@ -127,6 +127,7 @@ def _season_page(season: Season, title: str, noun: str) -> str:
         f"{count(len(season.final_points), 'simulation')} of the "
         f"{count(len(season.fixtures), 'fixture')} left."
     )
+    subtitle = " ".join([subtitle, *(note for note in season.notes if note.startswith(GIVEN))])
     opening = [
         future.likeliest(f"Who will finish {place}?", season.table[f"p_{place}"])
         for place in ("first", "last")

@@ -64,6 +64,11 @@ class Format:
         known = [*(field.name for field in fields(cls)), "tie_breaks"]
         if unknown := [name for name in given if name not in known]:
             raise InputError(f"A format has no {unknown[0]!r}; it has {', '.join(known)}.")
+        for table in "groups", "conditions":
+            if isinstance(inside := given.get(table), Mapping) and (
+                stray := [name for name in known if name in inside]
+            ):
+                raise InputError(f"{stray[0]} is a rule: move its line above [{table}].")
         rules: dict[str, Any] = {name: given.get(name, usual) for name, usual in DEFAULTS.items()}
         require_one_of("group_legs", rules["group_legs"], (1, 2))
         require_one_of("ties", rules["ties"], tuple(TIES))
@@ -104,6 +109,8 @@ class Format:
             raise InputError(f"A tournament has at most {MAX_TEAMS:,} teams, not {len(teams):,}.")
         if any(len(pair) != 2 for pair in self.winners):
             raise InputError("Each of winners is two teams: who went through, and who went out.")
+        if both := [pair for pair in self.winners if pair[::-1] in self.winners]:
+            raise InputError(f"Among the winners, {' and '.join(both[0])} each beat the other.")
         if absent := sorted({*self.hosts, *(t for p in self.winners for t in p)} - set(teams)):
             raise InputError(f"{absent[0]!r} is among the hosts or winners, but takes no part.")
         for name, value in self.conditions.items():
@@ -180,7 +187,9 @@ def _slot(entry: Any, groups: Mapping[str, tuple[str, ...]]) -> Slot:
     for pattern in r"(?P<place>\d{1,2}) ?(?P<of>.+)", r"(?P<of>.+?) ?(?P<place>\d{1,2})":
         if found := re.fullmatch(pattern, text):
             slot = Place(int(found["place"]), tuple(g.strip() for g in found["of"].split("/")))
-            if all(1 <= slot.place <= len(groups.get(group, ())) for group in slot.groups):
+            if set(slot.groups) <= set(groups):
+                if not all(1 <= slot.place <= len(groups[group]) for group in slot.groups):
+                    raise InputError(f"The bracket has {text}, but the group has no such place.")
                 return slot
     return text
 

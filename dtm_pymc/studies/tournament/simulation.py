@@ -16,7 +16,7 @@ from dtm_pymc.matches.cells import positions
 from dtm_pymc.models.base import NEWCOMERS, Fit
 from dtm_pymc.models.schedule import check_cells, check_teams
 from dtm_pymc.models.worlds import fixtures_at
-from dtm_pymc.studies.competitions import rows_of
+from dtm_pymc.progress import working
 from dtm_pymc.studies.tournament.bracket import play_bracket
 from dtm_pymc.studies.tournament.format import TIES, Format
 from dtm_pymc.studies.tournament.groups import entrants, group_matches, group_table, play_groups
@@ -59,6 +59,7 @@ class Tournament(Displayed):
         return "\n".join([opening, *self.notes]), self.table.round(3)
 
 
+@working("Simulating the tournament")
 def simulate_tournament(
     fit: Fit,
     format: str | PathLike[str] | None = None,
@@ -160,7 +161,19 @@ def _results(plan: Format, history: Matches) -> pd.DataFrame:
     end = np.inf if plan.end is None else history.time_of(plan.end)
     ours = frame["time"].between(history.time_of(plan.start), end)
     ours &= frame["home"].isin(plan.teams) & frame["away"].isin(plan.teams)
-    return frame[ours & rows_of(history.counted, plan.competition)]
+    return frame[ours & _listed(plan, frame)]
+
+
+def _listed(plan: Format, frame: pd.DataFrame) -> pd.Series:
+    """The rows under the tournament's competition, if it names one."""
+    if plan.competition is None:
+        return pd.Series(True, frame.index)
+    if not (columns := [name for name in ("competition", "tournament") if name in frame]):
+        raise InputError(
+            f"The results name no competitions, so {plan.competition!r} cannot be found. Say "
+            "which column has them (--column competition=NAME), or leave competition out."
+        )
+    return frame[columns].astype(str).eq(str(plan.competition)).any(axis=1)
 
 
 def _times(plan: Format, history: Matches, steps: int) -> Floats:
@@ -193,6 +206,8 @@ def _notes(plan: Format, history: Matches, schedule: pd.DataFrame, progress: Pro
         notes.append(f"At home: {', '.join(plan.hosts)}.")
     if played := int(schedule["outcome"].count() + progress.legs.sum() // 2):
         notes.append(f"Matches already played: {played:,}.")
+    elif not _listed(plan, history.frame).any():
+        notes.append(f"No result is listed under {plan.competition!r}, so none counts as played.")
     notes += [
         f"{teams[winner]} played on, and so went past {teams[loser]} without a result."
         for winner, loser in progress.unplayed

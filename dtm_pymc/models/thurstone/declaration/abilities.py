@@ -47,9 +47,7 @@ def _levels(m: Builtin) -> Any:
     if not (names := m.facts.divisions):
         return 0.0
     levels = [
-        m.parameter(
-            f"level_{x}", "real", 0.0, 1.5 * m.unit, role="level", belief=(0, 1), default=0.0
-        )
+        m.parameter(f"level_{x}", "real", 0.0, 1.5 * m.unit, role="gap", belief=(0, 1), default=0.0)
         for x in names[1:]
     ]
     codes, labels = m.table.divisions

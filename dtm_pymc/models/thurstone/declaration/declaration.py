@@ -86,7 +86,7 @@ class Declaration(ABC):
         return Prior(self.space, held, quantiles, usual.joint), tables
 
     def prior_draws(self, prior: Prior, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        return prior.natural(rng.standard_normal((*shape, len(self.space))))
+        return prior.draws(shape, rng)
 
     def random_effects(self, held: Floats) -> list[str]:
         """The free variables whose priors depend on other parameters."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from dtm_pymc.errors import InputError
-from dtm_pymc.kernels.jit import Floats, Ints
+from dtm_pymc.kernels.jit import Floats, Ints, Mask
 
 type Kind = Literal["real", "positive", "sd", "correlation", "bounded"]
 
@@ -30,6 +30,8 @@ class Parameter(NamedTuple):
     its prior is uniform.
 
     A ``"rating"`` is a team's fixed ability, and a ``"level"`` moves the abilities of many teams.
+    ``"gap"`` is for levels that are all measured from one more like them, and so share its error:
+    their priors have a correlation of a half, which makes it irrelevant which one that is.
     """
 
     name: str
@@ -37,7 +39,7 @@ class Parameter(NamedTuple):
     start: float  # in u
     unit: float = 1.0
     origin: float = 0.0
-    role: Literal["", "rating", "level"] = ""
+    role: Literal["", "rating", "level", "gap"] = ""
     centred: str = ""  # parameters that share this word sum to zero
     belief: tuple[float, float] | None = None  # a normal prior for u, which even a fit keeps
     default: float | None = None  # its value if a user gives all the others
@@ -64,6 +66,12 @@ def label(name: str) -> str:
     return "draw_margin" if name == "draw" else name.replace("/", "_")
 
 
+def coupling(gaps: Mask) -> Floats:
+    """What their correlation adds to the precision of the gaps' standard normal priors."""
+    n = gaps.sum()
+    return np.eye(n) - 2 / (n + 1)
+
+
 class Space:
     """All of a model's parameters. Methods take vectors, or arrays of them along the last axis."""
 
@@ -82,7 +90,8 @@ class Space:
         self.real, self.positive = kinds == "real", kinds == "positive"
         self.sd, self.correlation = kinds == "sd", kinds == "correlation"
         self.bounded, self.folded = kinds == "bounded", self.sd | self.correlation
-        self.rating, self.level = roles == "rating", roles == "level"
+        self.rating, self.gap = roles == "rating", roles == "gap"
+        self.level = (roles == "level") | self.gap
         self.groups = [np.flatnonzero(words == word) for word in sorted({*words} - {""})]
         own = {
             label(self.names[i]): Variable(np.array(i), {}) for i in np.flatnonzero(~self.rating)

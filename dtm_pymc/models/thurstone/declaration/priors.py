@@ -12,7 +12,7 @@ from scipy.interpolate import CubicSpline
 from scipy.special import gammainccinv, gammaincinv, log_ndtr, ndtr, ndtri_exp
 
 from dtm_pymc.kernels.jit import Floats, Mask
-from dtm_pymc.models.thurstone.declaration.parameters import Parameter, Space
+from dtm_pymc.models.thurstone.declaration.parameters import Parameter, Space, coupling
 
 SCORES = np.linspace(-7, 7, 113)  # where quantiles are tabulated; beyond, they go on in a line
 
@@ -44,6 +44,7 @@ class Prior:
     """Independent priors, given by their quantiles, for the ``free`` parameters.
 
     ``joint`` is the log density of the ``dependent`` ones, whose tables then only set a scale.
+    Gaps are correlated too, unless a user has given them priors.
     Arrays of scores have an entry for every parameter, and the held ones' are ignored.
     """
 
@@ -58,6 +59,7 @@ class Prior:
         if quantiles is None:
             quantiles = np.reshape([*map(default_quantiles, space.parameters)], (-1, len(SCORES)))
         self.quantiles, self._held_u = quantiles, space.working(held)
+        self.gaps = space.gap & (quantiles == SCORES).all(axis=1)
         # Many parameters share a table, and a spline is linear in its values.
         self._spline = _spline_basis() @ quantiles.T
 
@@ -97,10 +99,24 @@ class Prior:
         """Each parameter's own log density, on its own scale."""
         return -0.5 * (v * v + np.log(2 * np.pi)) - self._log_slopes(v)[0]
 
+    def draws(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        """Of the parameters, if there is no ``joint`` density."""
+        v, free = rng.standard_normal((*shape, len(self.space))), self.gaps & self.free
+        if free.any():
+            own = free[self.gaps]
+            covariance = np.linalg.inv(np.eye(own.sum()) + coupling(self.gaps)[np.ix_(own, own)])
+            mean = covariance @ self(np.zeros(len(free)))[1][free]
+            v[..., free] = mean + v[..., free] @ np.linalg.cholesky(covariance).T
+        return self.natural(v)
+
     def __call__(self, v: Floats) -> tuple[float, Floats]:
         """The log density of the scores up to a constant, and its gradient."""
         if self.joint is None:
-            return -0.5 * float(v @ (v * self.free)), -v * self.free
+            v = np.where(self.free, v, np.where(self.gaps, self._held_u, 0.0))
+            pull = -v
+            if self.gaps.any():
+                pull[self.gaps] -= coupling(self.gaps) @ v[self.gaps]
+            return 0.5 * float(v @ pull), pull * self.free
         density, dependent = self.joint[0], self.joint[1] & self.free
         (value, gradient), own = density(self.natural(v)), self.free & ~dependent
         log_slope, slope = self._log_slopes(v)

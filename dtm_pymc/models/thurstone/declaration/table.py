@@ -9,6 +9,7 @@ import pandas as pd
 from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.matches import Matches
+from dtm_pymc.models.thurstone.declaration.divisions import divisions_of
 
 STAND_INS = "\0host", "\0guest"  # sides whose own abilities cancel; no real team is called so
 
@@ -76,22 +77,9 @@ class Table:
 
     @cached_property
     def divisions(self) -> tuple[Ints, list[str]]:
-        """Each side's division, shaped (2, matches), as codes into the labels. Unknown is -1.
-
-        It is the competition in which the team plays most that season, or else last did so. That
-        way a cup is nobody's division, and its ties are matches between divisions.
-        """
+        """Each side's division, shaped (2, matches), as codes into the labels. Unknown is -1."""
         codes, labels = self.labels("competition")
-        span = np.ptp(self.season) + 1
-        key = (self.sides * span + self.season - self.season.min()).ravel()
-        spells, spell = np.unique(key, return_inverse=True)
-        tally = np.zeros((len(spells), len(labels) + 1))
-        # Later matches settle only what the results leave open, so they never change the past.
-        votes = np.where(self.later, 1e-9, 1.0) * (codes >= 0)
-        np.add.at(tally, (spell, np.tile(codes, 2)), np.tile(votes, 2))
-        main = pd.Series(tally.argmax(axis=1)).where(tally.any(axis=1))
-        main = main.groupby(spells // span).ffill().fillna(-1).to_numpy(np.int64)
-        return main[spell].reshape(2, -1), labels
+        return divisions_of(self.sides, self.season, codes, len(labels), self.later), labels
 
     def describe(self, where: np.ndarray) -> str:
         """The sides of the first match that a mask picks, for a message."""

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from dtm_pymc.kernels.jit import Floats, Mask
-from dtm_pymc.models.thurstone.declaration.parameters import Space
+from dtm_pymc.models.thurstone.declaration.parameters import Space, coupling
 from dtm_pymc.models.thurstone.declaration.priors import Prior
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate, Simulated
 from dtm_pymc.models.thurstone.estimate.newton import (
@@ -84,6 +84,9 @@ class Believed:
         gap = np.where(self.logged, np.log(size), u) - self.mean
         value = -0.5 * self.precision @ gap**2
         gradient = -self.precision * gap * np.where(self.logged, np.sign(u) / size, 1.0)
+        if (gaps := self.space.gap).any():
+            pull = -coupling(gaps) @ u[gaps]
+            value, gradient[gaps] = value + pull @ u[gaps] / 2, gradient[gaps] + pull
         for group in self.space.groups:  # the results say nothing about the sum
             value = value - u[group].sum() ** 2 / 2
             gradient[group] = gradient[group] - u[group].sum()
@@ -91,6 +94,7 @@ class Believed:
 
     def curvature(self, u: Floats) -> Floats:
         found = np.diag(self.precision / np.where(self.logged, u * u + 1e-100, 1.0))
+        found[np.ix_(self.space.gap, self.space.gap)] += coupling(self.space.gap)
         for group in self.space.groups:
             found[np.ix_(group, group)] += 1
         return found

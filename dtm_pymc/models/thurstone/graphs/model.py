@@ -14,6 +14,7 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.models.thurstone.declaration.declaration import Declaration
 from dtm_pymc.models.thurstone.declaration.parameters import Parameter, Space, label
+from dtm_pymc.models.thurstone.declaration.priors import Prior
 from dtm_pymc.models.thurstone.design.history import History
 from dtm_pymc.models.thurstone.graphs.declaration import TensorDeclaration, registering
 from dtm_pymc.models.thurstone.graphs.latent import latent
@@ -42,11 +43,16 @@ def _default(name: str, parameter: Parameter) -> Any:
     )  # fmt: skip
 
 
-def _built_in(m: Declaration, held: Floats) -> Any:
+def _built_in(m: Declaration, prior: Prior) -> Any:
     """Declare the parameters, and return the values."""
-    space, mapping = m.space, m.mapping
+    space, mapping, held = m.space, m.mapping, prior.held
+    gaps: dict[str, Any] = {}
+    for i in sorted(np.flatnonzero(prior.gaps), key=lambda i: prior.free[i]):
+        # Each is a draw from the same population as the origin and the gaps before it.
+        name, n = label(space.names[i]), len(gaps) + 1
+        gaps[name] = pm.Normal(name, sum(gaps.values()) / n, space.unit[i] * (0.5 + 0.5 / n) ** 0.5)
     parts = [
-        pt.atleast_1d(_default(name, space.parameters[v.positions]))
+        pt.atleast_1d(gaps[name] if name in gaps else _default(name, space.parameters[v.positions]))
         for name, v in space.variables.items()
     ]
     if (rating := space.rating).any():
@@ -82,7 +88,7 @@ def to_pymc(
 ) -> pm.Model:  # fmt: skip
     """The model, marginal if ``op`` is given and there is anything to integrate out."""
     m, times = history.declaration, history.times if times is None else times
-    m.prior_with(held, dict(priors))  # which checks them
+    prior = m.prior_with(held, dict(priors))[0]  # which checks them
     coords = {
         "team": history.teams,
         "time": history.matches.labels(times),
@@ -92,7 +98,7 @@ def to_pymc(
     }
     with pm.Model(coords=coords, model=None) as model:
         with registering(model, partial(_edit, history.space, priors, held)):
-            values = m.tensors(model) if isinstance(m, TensorDeclaration) else _built_in(m, held)
+            values = m.tensors(model) if isinstance(m, TensorDeclaration) else _built_in(m, prior)
         if op is not None and history.design.size:
             marginal(history, values, op)
         else:

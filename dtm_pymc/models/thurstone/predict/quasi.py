@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtm_pymc.kernels.jit import Floats
+from dtm_pymc.kernels.jit import Floats, Ints
 
 
 def _contrast_variances(covariance: Floats) -> Floats:
@@ -30,9 +30,24 @@ def quasi_variances(covariance: Floats) -> Floats:
     return np.where(q > 0, q, np.where(pairs, target, np.inf).min(axis=1) / 10)
 
 
-def worst_errors(covariance: Floats) -> dict[str, tuple[float, float]]:
+def nested_variances(covariance: Floats, group: Ints) -> Floats:
+    """Quasi-variances within each group, plus that of the group's own level among the others.
+
+    No single set can be right both within groups and across them. These are right across them.
+    """
+    members = group == np.unique(group)[:, None]
+    if len(members) == 1:
+        return quasi_variances(covariance)
+    q, means = np.zeros(len(group)), members / members.sum(axis=1, keepdims=True)
+    for own in members:
+        q[own] = quasi_variances(covariance[np.ix_(own, own)])
+    levels = quasi_variances(means @ covariance @ means.T) - means**2 @ q
+    return q + np.maximum(levels, 0) @ members
+
+
+def worst_errors(covariance: Floats, q: Floats) -> dict[str, tuple[float, float]]:
     """The range of relative errors in standard errors that are built from quasi-variances."""
-    q, pairs = quasi_variances(covariance), np.triu_indices(len(covariance), 1)
+    pairs = np.triu_indices(len(covariance), 1)
     if not q.any():  # the abilities are known, and so the errors are exact
         return dict.fromkeys(["differences", "all contrasts"], (0.0, 0.0))
     simple = (q[:, None] + q)[pairs] / _contrast_variances(covariance)[pairs]

@@ -32,6 +32,8 @@ from dtm_pymc.models.thurstone.predict.worlds import PathWorlds
 from dtm_pymc.models.worlds import Worlds
 from dtm_pymc.progress import working
 
+MOST_RANKED = 500  # teams whose joint ranks a leaderboard waits for
+
 
 class ThurstoneResult(Fit):
     """Rankings, abilities and forecasts from a Thurstone model."""
@@ -130,7 +132,8 @@ class ThurstoneResult(Fit):
 
     def qse_errors(self, at: Any = None, *, average: bool = False) -> pd.DataFrame:
         """The worst relative errors of standard errors that are built from a ranking's ``qse``."""
-        errors = worst_errors(self._strengths(at, average, None, most=MAX_COMPARED)[1].covariance)
+        strengths = self._strengths(at, average, None, most=MAX_COMPARED)[1]
+        errors = worst_errors(strengths.covariance, strengths.qse() ** 2)
         return pd.DataFrame(errors, index=["lowest", "highest"]).T
 
     def rank_probabilities(
@@ -150,6 +153,10 @@ class ThurstoneResult(Fit):
         table = strengths.rank_probabilities(draws, np.random.default_rng(seed))
         ranks = pd.RangeIndex(1, len(names) + 1, name="rank")
         return pd.DataFrame(table, names, ranks).iloc[np.argsort(-strengths.mean)]
+
+    def _joint_ranks(self, at: Any, **asked: Any) -> pd.DataFrame | None:
+        shared = self._history.facts.divisions and len(asked["teams"]) <= MOST_RANKED
+        return self.rank_probabilities(at, draws=4000, **asked) if shared else None
 
     def stronger(
         self,

@@ -14,7 +14,7 @@ from dtm_pymc.models.thurstone.engines import Engine
 from dtm_pymc.models.thurstone.engines.base import normal_draws
 from dtm_pymc.models.thurstone.engines.joint import CHUNK
 from dtm_pymc.models.thurstone.predict.beliefs import Beliefs, Component
-from dtm_pymc.models.thurstone.predict.quasi import quasi_variances
+from dtm_pymc.models.thurstone.predict.quasi import nested_variances
 from dtm_pymc.progress import track
 
 
@@ -69,7 +69,12 @@ class Mixture(NamedTuple):
             spreads.append(beliefs.spread(design.places[1], sums))
         ability, *others = np.swapaxes(means, 0, 1)
         further = {view: self.weights @ x for view, x in zip(views, others, strict=True)}
-        return Strengths(self.weights, ability, np.array(spreads)), further
+        divisions = np.zeros_like(teams)
+        if history.facts.divisions:
+            seats = design.batches[1].match[len(times) - 1 :: len(times)]
+            away = history.table.sides[0, seats] != teams
+            divisions = history.table.divisions[0][away.astype(int), seats]
+        return Strengths(self.weights, ability, np.array(spreads), divisions), further
 
 
 class Strengths(NamedTuple):
@@ -78,6 +83,7 @@ class Strengths(NamedTuple):
     weights: Floats
     means: Floats  # (components, teams)
     spreads: Floats  # covariances; or, if the teams are independent, variances shaped like means
+    divisions: Ints  # whose teams share the error of a level
 
     @property
     def mean(self) -> Floats:
@@ -96,7 +102,7 @@ class Strengths(NamedTuple):
     def qse(self) -> Floats:
         if self.spreads.ndim == 2:
             return np.sqrt(self.weights @ (self.spreads + (self.means - self.mean) ** 2))
-        return np.sqrt(quasi_variances(self.covariance))
+        return np.sqrt(nested_variances(self.covariance, self.divisions))
 
     def stronger(self) -> Floats:
         """The probability that the row's team is stronger than the column's."""
