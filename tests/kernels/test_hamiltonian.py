@@ -31,8 +31,8 @@ def test_a_move_keeps_exact_draws_exact(temperature):
         travel(NETWORK, y, temperature, 0.85, rng.normal(size=(1, 2)), rng.exponential(size=1))
         for y in starts
     ]
-    ends, before, after = map(np.array, zip(*moves, strict=True))
-    np.testing.assert_allclose([before, after], [density(starts), density(ends)])
+    ends, rises = map(np.array, zip(*moves, strict=True))
+    np.testing.assert_allclose(rises, density(ends) - density(starts), atol=1e-12)
     assert 0.05 < (ends == starts).mean() < 0.8
     for moment in lambda y: y, np.square, lambda y: y * y[:, ::-1]:
         error = moment(ends).mean(axis=0) - weights @ moment(grid)

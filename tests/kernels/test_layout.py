@@ -21,9 +21,15 @@ def random_plan(rng, rows=8, terms=20, size=12):
     return plan, rng.uniform(0.3, 0.95, size)
 
 
+def assembled(plan, values):
+    rows, terms = np.empty((3, len(plan.lower))), np.empty((4, len(plan.law)))
+    layout.assemble(plan, values, rows, terms)
+    return rows, terms
+
+
 def test_a_move_keeps_a_stationary_path_stationary():
     plan, values = random_plan(np.random.default_rng(0))
-    _, a, b, q = layout.assemble(plan, values)[1]
+    _, a, b, q = assembled(plan, values)[1]
     sigma, gamma, across, mean = values[plan.laws[plan.law]].T
     np.testing.assert_allclose(a, (plan.elapsed >= 0) * gamma**plan.elapsed * across**plan.breaks)
     np.testing.assert_allclose([a * mean + b, (a * sigma) ** 2 + q], [mean, sigma**2])
@@ -34,7 +40,7 @@ def test_pull_back_is_the_chain_rule():
     plan, values = random_plan(rng)
 
     def fields(values):
-        return [field for part in layout.assemble(plan, values) for field in part]
+        return [field for part in assembled(plan, values) for field in part]
 
     score = Score(*(rng.normal(size=len(field)) for field in fields(values)))
     problem = Problem(plan.law, plan.law, *fields(values))

@@ -4,7 +4,7 @@ import pytest
 
 import dtm_pymc as dtm
 from dtm_pymc.models.base import PROBABILITIES
-from dtm_pymc.models.thurstone.predict.quasi import quasi_variances, worst_errors
+from dtm_pymc.models.thurstone.predict.quasi import nested_variances, quasi_variances, worst_errors
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +90,14 @@ def test_quasi_variances_are_exact_when_they_can_be():
     centring = np.eye(4) - 0.25
     covariance = centring @ np.diag(q) @ centring
     np.testing.assert_allclose(quasi_variances(covariance), q)
-    np.testing.assert_allclose(list(worst_errors(covariance).values()), 0, atol=1e-8)
+    np.testing.assert_allclose(list(worst_errors(covariance, q).values()), 0, atol=1e-8)
+
+
+def test_quasi_variances_of_divisions_are_right_across_them():
+    own, group = np.array([0.1, 0.5, 0.02, 2.0, 0.3, 0.4] * 2), np.repeat([4, 0, 7], 4)
+    shared = np.array([1.0, 0.2, 3.0]).repeat(4)
+    covariance = np.diag(own) + (group[:, None] == group) * shared
+    np.testing.assert_allclose(nested_variances(covariance, group), own + shared)
 
 
 @pytest.mark.parametrize("teams", [2, 5, 6])
