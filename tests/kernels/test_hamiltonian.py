@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from dtm_pymc.kernels.hamiltonian import Network, log_density, travel
+from dtm_pymc.kernels.hamiltonian import LEAPS, Network, log_density, travel
 
 NETWORK = Network(
     np.array([[1.5, -1.0], [0.3, 2.0]]), np.array([0.5, -1]), np.array([-1.2, 0.6]), np.r_[0.4, 0]
@@ -28,7 +28,9 @@ def test_a_move_keeps_exact_draws_exact(temperature):
     weights = softmax(density(grid) / temperature)
     starts = rng.choice(grid, n, p=weights)
     moves = [
-        travel(NETWORK, y, temperature, 0.85, rng.normal(size=(1, 2)), rng.exponential(size=1))
+        travel(
+            NETWORK, y, temperature, 0.85 * LEAPS, rng.normal(size=(1, 2)), rng.exponential(size=1)
+        )
         for y in starts
     ]
     ends, rises = map(np.array, zip(*moves, strict=True))
