@@ -162,7 +162,7 @@ class Simulated:
         design, engine = self.base.design, self.base.engine
         problem = design.problem(design.values(theta))
         if not engine.simulates:
-            value = engine.solve(problem, self.base.sites, 1e-5, False).value
+            value = engine.solve(problem, self.base.sites, 1e-2 * engine.step, False).value
             return LogLikelihood(value, np.nan if design.size else 0.0)
         if self.tilt:
             log_w = self._tilted(
