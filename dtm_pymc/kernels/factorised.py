@@ -117,3 +117,14 @@ def predictive(problem: Problem, messages: Messages) -> tuple[Floats, Floats]:
             mean[k] += weight[j] * messages.x[j]
             var[k] += weight[j] ** 2 * messages.P[j]
     return mean, var
+
+
+@kernel
+def smoothed(problem: Problem, sites: Sites, messages: Messages) -> tuple[Floats, Floats]:
+    """Each signal's mean and variance given all the sites. It overwrites ``messages``."""
+    (tau, nu), (x, P, later_tau, later_nu) = sites, messages
+    for step in 1, -1:
+        sweep(problem, sites, messages, step, False)
+    for j in range(len(x)):
+        x[j], P[j] = _absorb(later_tau[j] + tau[j], later_nu[j] + nu[j], x[j], P[j])
+    return predictive(problem, messages)

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import eye_array
 from scipy.special import ndtr
 from variants import BASE, VARIANTS, league, plain, schedule
 
 import dtm_pymc as dtm
 from dtm_pymc.models.base import PROBABILITIES
-from dtm_pymc.models.thurstone.engines import Joint, Pooled
+from dtm_pymc.models.thurstone.engines import Factorised, Joint, Pooled
+from dtm_pymc.models.thurstone.engines.chains import Chains
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate
 
 STILL = {"home": 0.3, "draw": 0.4, "sigma": 0.6}
@@ -179,3 +181,15 @@ def test_factorised_errors_hold_where_news_spreads_slowly(real_data):
     )
     assert len(joint) == 3
     np.testing.assert_allclose(factorised, joint, rtol=0.1)
+
+
+def test_two_sweeps_give_the_moments_of_the_sorted_chains():
+    model, p = VARIANTS["dynamic"]
+    history = model.history(league("dynamic", 6))
+    engine, design = Factorised(history.design), history.design
+    problem = design.problem(design.values(history.space.read(p, complete=True)))
+    gaussian = engine.gaussian(problem, engine.solve(problem, engine.blank(), 1e-3, False).sites)
+    rows = np.arange(design.length)
+    np.testing.assert_allclose(gaussian.moments(rows), Chains.moments(gaussian, rows))
+    one = 2 * eye_array(design.length, format="csr")[[5]]
+    np.testing.assert_allclose(gaussian.spread(one), Chains.spread(gaussian, one))

@@ -1,11 +1,13 @@
 """Independent owners' paths laid end to end, so that one small state serves them all."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import csr_array, sparray
 
 from dtm_pymc.kernels import layout
 from dtm_pymc.kernels.jit import Floats, Ints
-from dtm_pymc.kernels.problem import Problem, Sites, assign_slots
+from dtm_pymc.kernels.problem import Problem, assign_slots
 from dtm_pymc.models.thurstone.design.design import Design
 from dtm_pymc.models.thurstone.engines.base import normal_draws
 from dtm_pymc.models.thurstone.engines.joint import Smoother
@@ -33,8 +35,12 @@ class Chains:
     """The `Gaussian` of a cut problem. A row is the sum of its pieces, times ``weight``."""
 
     def __init__(self, cut: Cut, smoother: Smoother, weight: Floats) -> None:
-        self.cut, self.smoother, n = cut, smoother, len(cut.row)
-        self.read = csr_array((weight, (cut.row, np.arange(n))), (cut.rows, n))
+        self.cut, self.smoother, self.weight = cut, smoother, weight
+
+    @cached_property
+    def read(self) -> csr_array:
+        cut, n = self.cut, len(self.cut.row)
+        return csr_array((self.weight, (cut.row, np.arange(n))), (cut.rows, n))
 
     def moments(self, rows: Ints) -> tuple[Floats, Floats]:
         (mean, var), read = self.smoother.moments(np.arange(len(self.cut.row))), self.read[rows]
@@ -78,10 +84,3 @@ class Chains:
         others = (np.minimum(edges[run] + i, len(run) - 1) for i in range(np.diff(edges).max()))
         covariance = [(moved * self.read[other]).sum(axis=1) for other in others]
         return self.read @ mean, np.column_stack(covariance)
-
-
-def scalar_chains(cut: Cut, problem: Problem, sites: Sites) -> Chains:
-    """For sites that belong to terms, and are on the coordinates themselves."""
-    chain = cut.problem(problem, np.ones(len(cut.order)))
-    smoother = Smoother(chain, Sites(sites.tau[cut.order], sites.nu[cut.order]))
-    return Chains(cut, smoother, problem.weight[cut.order])

@@ -3,13 +3,15 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import sparray
 
 from dtm_pymc.kernels import factorised
 from dtm_pymc.kernels.anderson import Anderson
 from dtm_pymc.kernels.jit import Floats, Ints
 from dtm_pymc.kernels.problem import Problem, Score, Sites
 from dtm_pymc.models.thurstone.engines.base import Engine, Solution, copied
-from dtm_pymc.models.thurstone.engines.chains import Chains, Cut, scalar_chains
+from dtm_pymc.models.thurstone.engines.chains import Chains, Cut
+from dtm_pymc.models.thurstone.engines.joint import Smoother
 
 MAX_SWEEPS = 1000
 
@@ -70,4 +72,37 @@ class Factorised(Engine):
         return factorised.predictive(problem, self._first_pass(problem, sites)[1])
 
     def gaussian(self, problem: Problem, sites: Sites) -> Chains:
-        return scalar_chains(self._cut, problem, sites)
+        return ScalarChains(self, problem, sites)
+
+
+class ScalarChains(Chains):
+    """Sites are on the coordinates themselves. Two sweeps give the moments, which is all that a
+    ranking needs, so the terms are sorted into chains only for other questions."""
+
+    def __init__(self, engine: Factorised, problem: Problem, sites: Sites) -> None:
+        self.engine, self.problem, self.sites = engine, problem, sites
+
+    @cached_property
+    def cut(self) -> Cut:  # type: ignore[override]
+        return self.engine._cut
+
+    @cached_property
+    def weight(self) -> Floats:  # type: ignore[override]
+        return self.problem.weight[self.cut.order]
+
+    @cached_property
+    def smoother(self) -> Smoother:  # type: ignore[override]
+        chain = self.cut.problem(self.problem, np.ones(len(self.cut.order)))
+        return Smoother(chain, Sites(*(x[self.cut.order] for x in self.sites)))
+
+    @cached_property
+    def _moments(self) -> tuple[Floats, Floats]:
+        return factorised.smoothed(self.problem, self.sites, self.engine._messages)
+
+    def moments(self, rows: Ints) -> tuple[Floats, Floats]:
+        return self._moments[0][rows], self._moments[1][rows]
+
+    def spread(self, sums: sparray) -> Floats:
+        if (np.diff(sums.indptr) > 1).any():
+            return super().spread(sums)
+        return sums.power(2) @ self._moments[1]
