@@ -93,6 +93,27 @@ def test_votes_of_one_day_do_repeat():
     assert len(dtm.read_matches(pd.DataFrame(pairs).assign(date="2024-05-01"))) == 300
 
 
+def test_votes_repeat_by_chance_in_a_sparse_arena():
+    rng = np.random.default_rng(0)
+    left, step, day = rng.integers([40, 39, 200], size=(5000, 3)).T
+    votes = pd.DataFrame(
+        {
+            "left": [f"M{i}" for i in left],
+            "right": [f"M{i}" for i in (left + 1 + step) % 40],
+            "winner": rng.choice(["left", "right", "tie"], 5000),
+            "date": np.datetime64("2024-01-01") + day.astype("m8[D]"),
+        }
+    )
+    assert votes.duplicated().sum() > 5
+    assert len(dtm.read_matches(votes)) == 5000
+
+
+def test_copies_of_results_without_scores_are_one_match(table):
+    won = np.sign(table.pop("home_score") - table.pop("away_score"))
+    table["result"] = won.map({1: "H", 0: "D", -1: "A"})
+    assert dtm.read_matches(pd.concat([table, table[:30]])).set_aside == {"repeated": 30}
+
+
 def test_one_game_from_both_sides(table):
     told_by = pd.concat([table.assign(told_by=table[side]) for side in ("home", "away")])
     assert len(dtm.read_matches(told_by)) == 306

@@ -22,7 +22,8 @@ _FEW = 10  # matches: among fewer, anything can happen by chance
 def repeated(table: pd.DataFrame, rows: pd.DataFrame, teams: Codes) -> Mask:
     """The dated results that repeat an earlier row in every column.
 
-    Votes and quick games have no scores, and a pair meets many times a day. There they do repeat.
+    Votes and quick games have no scores, and do repeat. The sign of it is that when a pair has
+    several rows on one day, they often differ, as copies would not.
     """
     again = np.zeros(len(rows), dtype=bool)
     days = rows["date"].to_numpy().astype("datetime64[D]")
@@ -31,7 +32,7 @@ def repeated(table: pd.DataFrame, rows: pd.DataFrame, teams: Codes) -> Mask:
         again[suspects] = table[suspects].astype(str).duplicated()
         others = meet_again(teams[:, ~again], days[~again].astype(float))
         scored = rows["home_score"] + rows["away_score"] > 1
-        if others.sum() > max(2, 0.1 * len(others)) and not scored.any():
+        if others.sum() > max(2, 0.1 * (suspects & ~again).sum()) and not scored.any():
             again[:] = False
     return again
 
