@@ -52,6 +52,11 @@ def won_or_lost(seasons=40, teams=32):
     return pd.concat(parts)
 
 
+def germany_without_tiers():
+    """So that versions with and without levels for divisions fit the same model."""
+    return pd.read_csv(data("engsoccerdata/germany.csv")).drop(columns=["tier", "division"])
+
+
 def paired(home, away, days):
     """Simulated results for any schedule of numbered teams."""
     rng = np.random.default_rng(0)
@@ -82,6 +87,7 @@ JOBS = {
     "timed": (lambda: arena(95_000, 100, 365), "thurstone"),
     "timed-million": (lambda: arena(1_000_000, 200, 365), "thurstone"),
     "germany": (lambda: data("engsoccerdata/germany.csv"), "thurstone"),
+    "germany-one-level": (germany_without_tiers, "thurstone"),
     "ncaa": (lambda: data("points/ncaa_1985-2016.csv"), "thurstone"),
     "hockey": (lambda: data("points/college_hockey.csv"), "thurstone"),
     "won-or-lost": (won_or_lost, "thurstone"),

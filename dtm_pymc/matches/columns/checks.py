@@ -43,11 +43,10 @@ def told_twice(rows: pd.DataFrame, teams: Codes, hosts: NDArray[np.int8], layout
     moment = np.nan_to_num(rows["date"].to_numpy().astype("datetime64[D]").astype(float))
     is_log = layout.is_log or ("venue" in layout.roles and not layout.by_result)
     again = np.zeros(len(rows), dtype=bool)
-    if not is_log:  # only nearly every match coming twice would show it, so one day can rule it out
-        day = moment == moment[len(moment) // 2]
+    if not is_log:  # only nearly every match coming twice would show it
         if len(rows) < _FEW or rows["date"].isna().all():
             return again
-        if not meet_again(teams[:, day], moment[day]).any():
+        if meet_again(teams, moment).mean() < _NEARLY_ALL:
             return again
     low = teams[0] < teams[1]
     match = (

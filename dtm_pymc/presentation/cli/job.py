@@ -114,7 +114,7 @@ class Job:
         using = any(name.startswith(("football", "points", "tennis")) for name in models)
         if using or "outcome" in options or not {"", "thurstone"} & set(models):
             return []
-        return on_scores(self.matches.counted.frame)
+        return on_scores(self.matches.frame.dropna(subset="outcome"))
 
     def fixtures(self) -> Matches | None:
         """Those named by --fixtures or --match, if any."""
