@@ -90,7 +90,7 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
     """All chains' draws, and a note if they have not mixed.
 
     A run with too few effective draws teaches the emulator where it stuck, and is made again with
-    more effort.
+    more effort, as far as the model's size allows that.
     """
     free = prior.free
     if not 0 < free.sum() <= MAX_PARAMETERS:
@@ -105,7 +105,8 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
     work = 2500 * len(design.slot) if completer.engine.separates else design.length * design.size**2
     most = max(MOST_WORK / (work + 1), 4)
     efforts = [moves for moves in EFFORTS if len(moves) + sum(moves) <= most]
-    for moves in efforts[int(pilot.misfit > GOOD) :]:
+    for attempt in range(int(pilot.misfit > GOOD), len(EFFORTS)):
+        moves = efforts[min(attempt, len(efforts) - 1)]
         typical = pilot.emulator.scores(pilot.emulator.explore(4, 1.5, rng))
         weigh = completer.weigher([pilot.target.point(w)[2:] for w in typical], NOISE, rng)
         sampler = Sampler(completer, weigh, pilot.target, pilot.emulator, moves)
@@ -115,7 +116,7 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
         sizes = np.nan_to_num(effective_sizes(draws.scores[..., free]))
         if sizes.min() >= WANTED * run.size:
             return draws, []
-        if moves is efforts[-1]:
+        if attempt == len(EFFORTS) - 1:
             break
         visited, stays = np.unique(
             draws.coordinates.reshape(run.size, -1), axis=0, return_counts=True
