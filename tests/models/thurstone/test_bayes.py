@@ -63,6 +63,16 @@ def test_steered_moves_and_either_weight_keep_the_posterior(league, posterior, m
     assert_same_moments(steered.idata, posterior.idata, [*NAMES, "ability"])
 
 
+def test_paths_that_lean_away_from_the_last_keep_the_posterior(league, monkeypatch):
+    monkeypatch.setattr("dtm_pymc.models.thurstone.bayes.draws.RECOIL", 0.7)
+    runs = []
+    for noise in 10, 0.001:
+        monkeypatch.setattr(sampling, "NOISE", noise)
+        runs.append(dtm.Thurstone().sample(league, fixed={"sigma": 0.3, "gamma": 0.9}).idata)
+    assert_same_moments(*runs, ["home", "draw_margin", "ability"])
+    assert az.ess(runs[0])["ability"].median() > 2 * az.ess(runs[1])["ability"].median()
+
+
 def test_what_waits_to_be_read_is_the_same_however_it_is_read(league):
     one, other = (dtm.Thurstone().sample(league, draws=20).idata for _ in range(2))
     part = one["posterior_predictive/outcome"].isel(draw=[3, 1], match=slice(2, 9)).load()

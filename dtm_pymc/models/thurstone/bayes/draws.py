@@ -17,10 +17,17 @@ from dtm_pymc.models.thurstone.predict.beliefs import LeftOut
 from dtm_pymc.models.thurstone.predict.smoothing import exactly
 
 MOST_PARTICLES = 256
+RECOIL = 0.2  # successive paths' negative correlation: it helps means, and hardly harms variances
 
-# An unbiased estimate of the likelihood, as a logarithm, and what draws the signals to go with it.
-type Weighed = tuple[float, Callable[[], Floats]]
 type Weigh = Callable[[Floats, Sites, np.random.Generator], Weighed]
+
+
+class Weighed(NamedTuple):
+    """An unbiased estimate of the likelihood, and what goes with it."""
+
+    log_likelihood: float
+    signals: Callable[[], Floats]  # draws them
+    onward: Weigh | None = None  # how to weigh a proposal from here, if that depends on this draw
 
 
 class Draws(NamedTuple):
@@ -72,7 +79,7 @@ class Completer:
         value, _, sites, _ = self.engine.solve(
             self.engine.design.problem(values), sites, 0.01, False
         )
-        return value, self._given(values, sites, rng)
+        return Weighed(value, self._given(values, sites, rng))
 
     def by_ghk(
         self, values: Floats, sites: Sites, rng: np.random.Generator, particles: int = 1
@@ -82,17 +89,25 @@ class Completer:
         log_w = ghk.simulate(problem, *tilted(problem, sites), seed, np.arange(particles), z)
         log_w = np.fmax(log_w, -np.inf)
         chosen = exactly(problem, z[:, (log_w + rng.gumbel(size=particles)).argmax()])
-        return np.logaddexp.reduce(log_w), self._given(values, chosen, rng)
+        return Weighed(np.logaddexp.reduce(log_w), self._given(values, chosen, rng))
 
-    def by_paths(self, values: Floats, sites: Sites, rng: np.random.Generator) -> Weighed:
+    def by_paths(
+        self, values: Floats, sites: Sites, rng: np.random.Generator, last: Floats | None = None
+    ) -> Weighed:
         """Durbin and Koopman's estimate: one draw given the sites, weighed by the true rows.
 
-        It is noisier than GHK's, but takes one Kalman pass where that takes three.
+        It is noisier than GHK's, but takes one Kalman pass where that takes three. The draw
+        leans away from the ``last`` one's normals, which keeps their distribution (Adler, 1981).
         """
         problem, sites = self._probed(values, sites)
         sites, passes = tilted(problem, sites)
-        signals = Smoother(problem, sites, passes).draws(1, rng)[0]
-        return paths.log_weight(problem, sites, passes, signals), lambda: signals
+        smoother = Smoother(problem, sites, passes)
+        normals = rng.standard_normal((1, smoother.randomness))
+        if last is not None and last.shape == normals.shape:
+            normals = (1 - RECOIL**2) ** 0.5 * normals - RECOIL * last
+        signals = smoother.drawn_from(normals)[0]
+        log_weight = paths.log_weight(problem, sites, passes, signals)
+        return Weighed(log_weight, lambda: signals, partial(self.by_paths, last=normals))
 
     def weigher(
         self, tried: Sequence[tuple[Floats, Sites]], sd: float, rng: np.random.Generator
@@ -102,7 +117,7 @@ class Completer:
             return self.approximately
 
         def excess(weigh: Weigh) -> float:
-            found = np.array([[weigh(*one, rng)[0] for _ in range(6)] for one in tried])
+            found = np.array([[weigh(*one, rng).log_likelihood for _ in range(6)] for one in tried])
             return np.mean(found.clip(-1e100).var(axis=1, ddof=1)) / sd**2
 
         if excess(self.by_paths) < 1:

@@ -246,7 +246,7 @@ def _completed(completer: Completer, thetas: Floats, rng: np.random.Generator) -
     # No acceptance corrects a draw here, so its weight must hardly vary.
     weigh = completer.weigher([*map(point, flat[:: len(flat) // 4 + 1])], 0.05, rng)
     rest = [
-        completer.kept(values, weigh(values, sites, rng)[1]())
+        completer.kept(values, weigh(values, sites, rng).signals())
         for values, sites in map(point, track(flat, "Completing"))
     ]
     found = (

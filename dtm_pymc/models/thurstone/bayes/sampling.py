@@ -38,6 +38,7 @@ class State(NamedTuple):
     values: Floats
     log_posterior: float
     signals: Callable[[], Floats]
+    weigh: Weigh  # for the next proposal
 
 
 class Sampler(NamedTuple):
@@ -49,10 +50,11 @@ class Sampler(NamedTuple):
     emulator: Emulator
     moves: tuple[int, ...]
 
-    def _state(self, y: Floats, rng: np.random.Generator) -> State:
+    def _state(self, y: Floats, weigh: Weigh, rng: np.random.Generator) -> State:
         v, log_prior, values, sites = self.target.point(self.emulator.scores(y))
-        log_likelihood, signals = self.weigh(values, sites, rng)
-        return State(y, v, values, max(-np.inf, log_prior + log_likelihood), signals)
+        log_likelihood, signals, onward = weigh(values, sites, rng)
+        log_posterior = max(-np.inf, log_prior + log_likelihood)
+        return State(y, v, values, log_posterior, signals, onward or weigh)
 
     def _propose(self, y: Floats, kicks: int, rng: np.random.Generator) -> tuple[Floats, float]:
         """A new point, and what the log posterior must gain for it to be certain of acceptance."""
@@ -61,12 +63,12 @@ class Sampler(NamedTuple):
         return self.emulator.move(y, rng)
 
     def chain(self, draws: int, rng: np.random.Generator) -> Draws:
-        now, kept = self._state(np.zeros(len(self.emulator.centre)), rng), []
+        now, kept = self._state(np.zeros(len(self.emulator.centre)), self.weigh, rng), []
         for draw in track(range(-BURN, draws), "Sampling"):
             accepted = 0.0
             for kicks in self.moves:
                 y, price = self._propose(now.y, kicks, rng)
-                new = self._state(y, rng)
+                new = self._state(y, now.weigh, rng)
                 if new.log_posterior - price + rng.standard_exponential() > now.log_posterior:
                     now, accepted = new, accepted + 1 / len(self.moves)
             if draw >= 0:

@@ -46,13 +46,18 @@ class Smoother:
         parts = (sums[i : i + width].toarray("C") for i in range(0, sums.shape[0], width))
         return np.hstack([sums @ paths.respond(problem, tau, passes, part).T for part in parts])
 
+    @property
+    def randomness(self) -> int:
+        """How many standard normals a draw takes."""
+        return int(np.count_nonzero(self.problem.q) + np.count_nonzero(self.sites.tau))
+
+    def drawn_from(self, normals: Floats, nu: Floats | None = None) -> Floats:
+        """Durbin and Koopman's simulation smoother, for each row of ``normals``."""
+        nu = np.atleast_2d(self.sites.nu if nu is None else nu)
+        return paths.smoothed_draws(self.problem, self.sites.tau, self.passes, nu, normals)
+
     def draws(self, count: int, rng: np.random.Generator, nu: Floats | None = None) -> Floats:
-        """Durbin and Koopman's simulation smoother."""
-        tau, nu = self.sites.tau, np.atleast_2d(self.sites.nu if nu is None else nu)
-        normals = rng.standard_normal(
-            (count, np.count_nonzero(self.problem.q) + np.count_nonzero(tau))
-        )
-        return paths.smoothed_draws(self.problem, tau, self.passes, nu, normals)
+        return self.drawn_from(rng.standard_normal((count, self.randomness)), nu)
 
     def isolated(self, terms: Ints, wanted: Ints) -> tuple["Smoother", Ints]:
         problem, sites, rows = isolate(self.problem, self.sites, terms, wanted)
