@@ -15,6 +15,7 @@ from dtm_pymc.kernels.hamiltonian import Network, glide, log_density, travel
 from dtm_pymc.kernels.jit import Floats
 
 HARDEST = 20.0  # kick
+FLATTEST = 0.5  # precision of its normal part, in any direction; the prior's own is 1
 
 
 class Emulator(NamedTuple):
@@ -96,13 +97,15 @@ def learned(
     v, values, gradients = v[good], values[good] - values[good].max(), gradients[good]
     weights = relevance(values, p)
     weights /= 1 + (((gradients @ last.root) ** 2).sum(axis=1) / (8 * (p + 4))) ** 2
-    root, ones = np.sqrt(weights)[:, None], np.ones((len(v), 1))
+    trust, ones = np.sqrt(weights)[:, None], np.ones((len(v), 1))
     line = np.linalg.lstsq(
-        root * np.hstack([last.standard(v), ones]), root * gradients @ last.root
+        trust * np.hstack([last.standard(v), ones]), trust * gradients @ last.root
     )[0]
     scales, axes = np.linalg.eigh(-(line[:p] + line[:p].T) / 2)
-    turn = axes / np.sqrt(np.maximum(scales, 0.2))
-    base = Emulator(last.scores(turn @ turn.T @ line[p]), last.root @ turn, last.network)
+    left, widths, right = np.linalg.svd(last.root @ axes / np.sqrt(np.maximum(scales, 0.2)))
+    root = left * np.minimum(widths, FLATTEST**-0.5) @ right
+    pull = np.linalg.solve(last.root.T, line[p])
+    base = Emulator(last.centre + root @ root.T @ pull, root, last.network)
     y = base.standard(v)
     beyond = values + 0.5 * (y * y).sum(axis=1), gradients @ base.root + y
     return base._replace(network=_trained(y, *beyond, weights, care, rng))

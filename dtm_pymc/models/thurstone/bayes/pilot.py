@@ -15,7 +15,7 @@ from dtm_pymc.models.thurstone.estimate.newton import curvature, definite
 from dtm_pymc.models.thurstone.estimate.search import Posterior
 from dtm_pymc.progress import track
 
-GOOD = 0.3  # a misfit at which the emulator needs no steering
+GOOD = 0.3  # a misfit at which the emulator has little left to learn
 
 
 class Target(NamedTuple):
@@ -58,14 +58,13 @@ class Pilot:
     def __init__(self, history: History, posterior: Posterior, rng: np.random.Generator) -> None:
         likelihood, free, mode = posterior.likelihood, posterior.prior.free, posterior.mode(0.2).u
         guess = np.outer(np.arange(len(free) + 1) == len(free), likelihood.sites)
-        precision = definite(
-            curvature(posterior, mode, 10 * likelihood.engine.step, free), free, 0.5
-        )
+        measured = curvature(posterior, mode, 10 * likelihood.engine.step, free)
+        precision = definite(measured, free, emulator.FLATTEST)
         chart = Straightened(history, posterior.prior, mode, precision)
         self.target = Target(chart, likelihood, guess)
         self.emulator = emulator.normal(mode[free], precision[np.ix_(free, free)])
         self.seen: list[tuple[Floats, float, Floats]] = []
-        self.misfit, self.rng = np.inf, rng
+        self.rng = rng
 
     def _visit(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         tolerance = 0.05 if self.target.likelihood.engine.simulates else 0.01
@@ -106,11 +105,11 @@ class Pilot:
             w = self.emulator.scores(y)
             # Besides ordinary points, those that go furthest in each parameter.
             values, u, sites = self._visit(w[np.r_[:count, w.argmin(axis=0), w.argmax(axis=0)]])
-            self.misfit = self.emulator.misfit(y[:count], values[:count], temperature)
+            misfit = self.emulator.misfit(y[:count], values[:count], temperature)
             self.target = self.target.taught(u, sites, emulator.relevance(values, p))
             self._pursue(0 if first else count // 4)
             w, heights, gradients = map(np.array, zip(*self.seen, strict=True))
-            good = self.misfit < GOOD and not first
+            good = misfit < GOOD and not first
             care = 12 if left or good else 60
             self.emulator = emulator.learned(self.emulator, w, heights, gradients, care, self.rng)
             if good:

@@ -1,7 +1,7 @@
 """Full Bayes. With the abilities integrated out, few dimensions remain.
 
 Hamiltonian trajectories on an emulator of EP's posterior propose the parameters, steered by EP's
-own gradient if the emulator is poor. Each proposal is accepted by Metropolis-Hastings on GHK's
+own gradient if they do not mix. Each proposal is accepted by Metropolis-Hastings on GHK's
 unbiased estimate of the likelihood, with fresh uniforms. So the chain is exact (pseudo-marginal).
 """
 
@@ -14,7 +14,7 @@ from dtm_pymc.errors import InputError
 from dtm_pymc.kernels.jit import Floats
 from dtm_pymc.models.thurstone.bayes.draws import Completer, Draws, Weigh
 from dtm_pymc.models.thurstone.bayes.emulator import Emulator
-from dtm_pymc.models.thurstone.bayes.pilot import GOOD, Pilot, Target
+from dtm_pymc.models.thurstone.bayes.pilot import Pilot, Target
 from dtm_pymc.models.thurstone.declaration.priors import Prior
 from dtm_pymc.models.thurstone.estimate.likelihood import Approximate
 from dtm_pymc.models.thurstone.estimate.search import Posterior
@@ -107,7 +107,7 @@ def sample(completer: Completer, prior: Prior, run: Run) -> tuple[Draws, list[st
     work = 2500 * len(design.slot) if completer.engine.separates else design.length * design.size**2
     most = max(MOST_WORK / (work + 1), 4)
     efforts = [moves for moves in EFFORTS if len(moves) + sum(moves) <= most]
-    for attempt in range(int(pilot.misfit > GOOD), len(EFFORTS)):
+    for attempt in range(len(EFFORTS)):
         moves = efforts[min(attempt, len(efforts) - 1)]
         typical = pilot.emulator.scores(pilot.emulator.explore(4, 1.5, rng))
         weigh = completer.weigher([pilot.target.point(w)[2:] for w in typical], NOISE, rng)
