@@ -1,7 +1,5 @@
-# The first Python of version 3.12 or newer, on the path or from pyenv. Override with PYTHON=.
-PYTHON ?= $(shell for p in python3 python3.12 python3.13 python3.14 \
-	"$$(pyenv root 2>/dev/null)"/versions/3.*/bin/python3; do \
-	"$$p" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo "$$p" && break; done)
+# h5py, which saves the fits, has no build for Python 3.15 yet. Override with PYTHON=.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 SEASON := data/bundesliga-2005.csv --time round
@@ -24,7 +22,7 @@ test: .venv/installed-test
 # The README's examples, with every dependency at the lowest version that pyproject.toml allows.
 lowest: .venv/installed-test
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
-	$(BIN)/uv pip install --python build/lowest --resolution lowest-direct --editable . "pytest>=8"
+	$(BIN)/uv pip install --python build/lowest --resolution lowest-direct --editable . "pytest>=9"
 	build/lowest/bin/pytest tests/test_docs.py -k "README and run"
 
 lint: .venv/installed-test
@@ -42,7 +40,7 @@ benchmark: .venv/installed-benchmark
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 $(BIN)/python:
-	@test -n "$(PYTHON)" || { echo "Python 3.12 or newer is needed; set PYTHON= to its path."; exit 1; }
+	@command -v "$(PYTHON)" >/dev/null || { echo "$(PYTHON) is needed; set PYTHON= to its path."; exit 1; }
 	"$(PYTHON)" -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python

@@ -113,7 +113,7 @@ class AbilityMetropolis(BlockedStep):
         if not lower.shape == upper.shape == schedule[0].shape:
             raise InputError("lower and upper need one value for each match.")
         schedule.append(shape)
-        if not self.schedule or not all(map(np.array_equal, schedule, self.schedule)):
+        if not self.schedule or not all(map(np.array_equal, schedule, self.schedule, strict=True)):
             self.incidence, self.schedule = _incidence(*schedule), [*map(np.copy, schedule)]
         a, b, q = (np.array(np.broadcast_to(x, shape), dtype=float, order="C") for x in (a, b, q))
         mean = _accumulated(a, b)  # the sweep moves the paths about this
@@ -157,7 +157,7 @@ def _accumulated(a: np.ndarray, steps: np.ndarray) -> np.ndarray:
 def _incidence(home: Any, away: Any, time: Any, shape: tuple[int, int]) -> Incidence:
     try:
         at_home, visiting = (np.ravel_multi_index((team, time), shape) for team in (home, away))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"home, away and time must be positions in an array of {shape}.") from None
     node = np.r_[at_home, visiting]
     order = np.argsort(node, kind="stable")

@@ -101,7 +101,7 @@ class Matches(Record):
         return Members(np.arange(len(self)), positions(names, teams)[codes], np.ones(len(self)))
 
     @cached_property
-    def counted(self) -> "Matches":
+    def counted(self) -> Matches:
         """The results in an order that does not depend on the order given.
 
         Each row stands for ``frame.get("count", 1)`` matches.
@@ -117,7 +117,7 @@ class Matches(Record):
         return counted
 
     @cached_property
-    def played(self) -> "Matches":
+    def played(self) -> Matches:
         """The results, one row a match, in an order that does not depend on the order given."""
         if "count" not in self.frame:
             return self.counted
@@ -133,11 +133,11 @@ class Matches(Record):
         return played
 
     @cached_property
-    def fixtures(self) -> "Matches":
+    def fixtures(self) -> Matches:
         """The matches without a result."""
         return self.select(self.frame["outcome"].isna())
 
-    def select(self, rows: ArrayLike) -> "Matches":
+    def select(self, rows: ArrayLike) -> Matches:
         """The rows picked by a mask or by positions, on the same clock."""
         picked = np.asarray(rows)
         try:
@@ -148,7 +148,7 @@ class Matches(Record):
         frame.index = pd.RangeIndex(len(frame))
         return replace(self, frame=frame)
 
-    def until(self, when: Any) -> "Matches":
+    def until(self, when: Any) -> Matches:
         """The season as it stood at a date or round: its later matches are fixtures again."""
         frame, time = self.frame.copy(), self.time_of(when)
         later = frame["time"] > time
@@ -158,7 +158,7 @@ class Matches(Record):
             opened | (frame["season"] == frame["season"][later].min())
         )
 
-    def align(self, source: Source) -> "Matches":
+    def align(self, source: Source) -> Matches:
         """Read further matches onto this history's clock, seasons and spellings of names.
 
         Fixtures without a time are put one unit after the last result. Those with only a round on a
@@ -167,7 +167,7 @@ class Matches(Record):
         """
         return merge.align(self, source)
 
-    def extend(self, source: Source) -> "Matches":
+    def extend(self, source: Source) -> Matches:
         """This history with further matches at its end.
 
         A new result replaces its fixture, and one that is already here is not counted twice. In
@@ -181,7 +181,7 @@ class Matches(Record):
             return self._week_of(when)
         try:
             time = float(when)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             time = np.nan
         if self.clock == "none" and time != 0:
             raise InputError(f"These matches have no dates or rounds, so {when!r} means nothing.")
@@ -205,7 +205,7 @@ class Matches(Record):
         """Times as people name them: dates, or rounds."""
         try:
             values = np.asarray(times, dtype=float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("Times are numbers, as in the column 'time'.") from None
         if self.clock == "date":
             return np.rint(7 * values).astype("datetime64[D]").astype("datetime64[ns]")

@@ -38,7 +38,7 @@ class Model(ABC):
     holds_code: ClassVar[bool] = False  # if so, a file names the model and `load` must be given it
 
     @abstractmethod
-    def fit(self, matches: Source, *, seed: int = 0) -> "Fit":
+    def fit(self, matches: Source, *, seed: int = 0) -> Fit:
         """Estimate the model from the results in ``matches``."""
 
     def describe(self) -> str:
@@ -239,7 +239,7 @@ class Fit(Displayed):
     def update(self, results: Source) -> Self:
         """Take in new results cheaply: abilities move, and parameters stay."""
 
-    def refit(self, matches: Source) -> "Fit":
+    def refit(self, matches: Source) -> Fit:
         """Estimate everything again on a longer history, starting from this fit where it helps."""
         return self.model.fit(matches)
 

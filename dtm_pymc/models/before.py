@@ -1,5 +1,7 @@
 """Each side's rating before each match, for use as features in other models."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -17,7 +19,7 @@ CELLS = 500_000  # teams by times, asked for at once
 MOMENT = {"date": 1 / 7, "round": 1e-6}
 
 
-def ratings_before(fit: "Fit", *, context: str | None = None) -> pd.DataFrame:
+def ratings_before(fit: Fit, *, context: str | None = None) -> pd.DataFrame:
     """Both sides' abilities, from the results strictly before each row of ``matches.frame``.
 
     The model's parameters are the fit's, and so come from the whole history. A side of several
@@ -60,7 +62,7 @@ def ratings_before(fit: "Fit", *, context: str | None = None) -> pd.DataFrame:
     return table
 
 
-def _filtered(fit: "Fit", team: Ints, time: Floats, context: str | None) -> Floats:
+def _filtered(fit: Fit, team: Ints, time: Floats, context: str | None) -> Floats:
     """The mean and sd of each ``team`` at its ``time``, from the results up to then."""
     found, names = np.empty((2, len(team))), np.array(fit.matches.teams, dtype=object)
     asked = {} if context is None else {"context": context}

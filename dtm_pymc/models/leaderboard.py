@@ -1,5 +1,7 @@
 """A ranking as its readers want it, for any fit: with records, rank intervals and an Elo scale."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from itertools import permutations
 from numbers import Real
@@ -26,7 +28,7 @@ RANK_CELLS = 5_000_000  # ranks that are simulated, in 200 to 4,000 draws
 
 
 def leaderboard(
-    fit: "Fit",
+    fit: Fit,
     at: Any = None,
     *,
     average: bool = False,
@@ -110,7 +112,7 @@ def leaderboard(
     return table
 
 
-def context_column(fit: "Fit") -> str | None:
+def context_column(fit: Fit) -> str | None:
     """The column whose values are the fit's contexts, if it has any."""
     frame, contexts = fit.matches.counted.frame, set(map(text, fit.contexts))
     named = [getattr(fit.model, "context", None), *frame] if contexts else []
@@ -178,7 +180,7 @@ def _anchored(anchor: Any, abilities: pd.Series) -> tuple[float, float]:
     return origin, float(rating)
 
 
-def _elo_points(fit: "Fit", record: pd.DataFrame) -> float:
+def _elo_points(fit: Fit, record: pd.DataFrame) -> float:
     """Elo points for each unit of ability, read off the fit's own forecasts.
 
     Abilities come in probits, logits, goals or points. So the teams with most matches meet on

@@ -1,5 +1,7 @@
 """Models by name."""
 
+from __future__ import annotations
+
 from dataclasses import fields
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -51,7 +53,7 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
-def model(name: str, /, **options: Any) -> "Model":
+def model(name: str, /, **options: Any) -> Model:
     """The model called ``name``, with any of its options changed.
 
     Examples
@@ -68,7 +70,7 @@ def model(name: str, /, **options: Any) -> "Model":
     return cls(**preset | options)
 
 
-def name_of(given: "Model") -> str | None:
+def name_of(given: Model) -> str | None:
     """The name that stands for exactly these options, if any does. A bare class needs none."""
     for name, (module, kind, preset) in MODELS.items():
         ours = type(given).__name__ == kind and f"dtm_pymc.models.{module}" in given.__module__

@@ -41,7 +41,7 @@ class Rates(Model):
     def __post_init__(self) -> None:
         require_draws(self.draws)
 
-    def fit(self, matches: Source, *, seed: int = 0) -> "RatesFit":
+    def fit(self, matches: Source, *, seed: int = 0) -> RatesFit:
         matches = read_matches(matches)
         results = results_of(matches)
         outcome, at_home = results.frame["outcome"], ~results.frame["neutral"]

@@ -24,7 +24,7 @@ class Conditions(NamedTuple):
     words: list[str]
 
     @classmethod
-    def of(cls, given: Given, fixtures: pd.DataFrame) -> "Conditions":
+    def of(cls, given: Given, fixtures: pd.DataFrame) -> Conditions:
         """``fixtures`` has ``home`` and ``away``, in the order of play."""
         if not hasattr(given, "items"):
             raise InputError("Write what is given as a dictionary, such as {'Arsenal': 'lose'}.")

@@ -19,13 +19,13 @@ class Results(NamedTuple):
     borrowed: bool = False
 
     @classmethod
-    def of_scores(cls, scores: NDArray[Any]) -> "Results":
+    def of_scores(cls, scores: NDArray[Any]) -> Results:
         return cls(scores[..., 0] - scores[..., 1], scores)
 
     @classmethod
     def of_margins(
         cls, margins: NDArray[Any], history: Matches, rng: np.random.Generator
-    ) -> "Results":
+    ) -> Results:
         """Where the model gives only the winner, past wins supply the size of the margin."""
         past = history.counted.frame
         sizes = (past["home_score"] - past["away_score"]).abs().round()
@@ -34,7 +34,7 @@ class Results(NamedTuple):
             return cls(margins, None)
         return cls(margins * rng.choice(sizes, margins.shape), None, True)
 
-    def take(self, index: Any) -> "Results":
+    def take(self, index: Any) -> Results:
         """The draws, or the draws and matches, at ``index``."""
         scores = None if self.scores is None else self.scores[index]
         return Results(self.margins[index], scores, self.borrowed)

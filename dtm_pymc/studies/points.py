@@ -67,7 +67,7 @@ class Points:
         return cls(draw=0, close=(2, 1), tie_breaks=("wins", "ratio"))
 
     @classmethod
-    def of(cls, rules: "Points | str | Sequence[float]") -> "Points":
+    def of(cls, rules: Points | str | Sequence[float]) -> Points:
         """The rules, given them, a sport's name, or the points for a win, a draw and a loss."""
         if isinstance(rules, Points):
             return rules

@@ -184,7 +184,7 @@ class Backtest(Displayed):
         return table.reset_index()
 
     @classmethod
-    def pool(cls, leagues: Mapping[str, "Backtest"]) -> Self:
+    def pool(cls, leagues: Mapping[str, Backtest]) -> Self:
         """Several leagues' backtests as one, over the models that all of them have.
 
         Examples

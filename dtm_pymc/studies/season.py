@@ -71,7 +71,7 @@ class Season(Displayed):
     def __post_init__(self) -> None:  # A file gives the places back as lists.
         object.__setattr__(self, "zones", {k: tuple(v) for k, v in self.zones.items()})
 
-    def given(self, results: Given) -> "Season":
+    def given(self, results: Given) -> Season:
         """The simulations in which some fixtures end as stated, whatever their scores.
 
         A result also says something of a team's strength, and the rest of its season allows for it.

@@ -25,7 +25,7 @@ class Timeline(NamedTuple):
     day: Floats
 
     @classmethod
-    def of(cls, results: Matches) -> "Timeline":
+    def of(cls, results: Matches) -> Timeline:
         frame = results.frame
         day = (frame["date"] - frame["date"].min()) / pd.Timedelta(days=1)
         day = day.fillna(day.groupby(frame["time"]).transform("median"))

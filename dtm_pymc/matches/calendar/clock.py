@@ -26,7 +26,7 @@ class Schedule:
     time: Floats
 
     @classmethod
-    def of(cls, rows: pd.DataFrame) -> "Schedule":
+    def of(cls, rows: pd.DataFrame) -> Schedule:
         """The schedule of a frame, or of rows that still wait for their season and time."""
         timed = rows["season"].dtype.kind == "i"
         return cls(
@@ -37,11 +37,11 @@ class Schedule:
             rows["time"].to_numpy(),
         )
 
-    def __add__(self, other: "Schedule") -> "Schedule":
+    def __add__(self, other: Schedule) -> Schedule:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Schedule(*(np.concatenate(pair) for pair in pairs))
 
-    def __getitem__(self, rows: NDArray[np.bool_]) -> "Schedule":
+    def __getitem__(self, rows: NDArray[np.bool_]) -> Schedule:
         return Schedule(*(column[rows] for column in vars(self).values()))
 
     @property

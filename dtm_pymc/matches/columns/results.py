@@ -46,7 +46,7 @@ class Results(NamedTuple):
     state: NDArray[np.int8]
     games: Floats | None
 
-    def turned(self, rows: NDArray[np.bool_] | np.bool_) -> "Results":
+    def turned(self, rows: NDArray[np.bool_] | np.bool_) -> Results:
         """With the two sides' figures exchanged in some rows."""
         games = None if self.games is None else np.where(rows, self.games[::-1], self.games)
         scores = np.where(rows, self.scores[::-1], self.scores)

@@ -35,7 +35,7 @@ def listed_frame(rows: Sequence[Any] | Mapping[str, Any], pair: tuple[str, str])
             return pd.DataFrame(rows)
         (size,) = {len(row) for row in rows}
         return pd.DataFrame([tuple(row) for row in rows], columns=list({2: pair, **_TUPLES}[size]))
-    except (ValueError, TypeError, KeyError, IndexError):
+    except ValueError, TypeError, KeyError, IndexError:
         raise InputError(
             f"give each match as a dictionary, or each as one of ({', '.join(pair)}), "
             + " and ".join(f"({', '.join(names)})" for names in _TUPLES.values())

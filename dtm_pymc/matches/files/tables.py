@@ -72,7 +72,7 @@ def _as_utf8(data: bytes, encoding: str | None, log: Log) -> bytes:
     )
     try:
         content = data.decode(name or "")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         known = f"the encoding {encoding!r}" if encoding else "a known encoding"
         raise InputError(
             f"it is not text in {known}; save it as UTF-8, or set encoding=."

@@ -60,7 +60,7 @@ class Elo(Model):
     def __post_init__(self) -> None:
         require_draws(self.draws)
 
-    def fit(self, matches: Source, *, seed: int = 0) -> "EloFit":
+    def fit(self, matches: Source, *, seed: int = 0) -> EloFit:
         matches = read_matches(matches)
         draws, games = draws_exist(self.draws, results_of(matches)), history(matches)
         estimates = _estimate(games, PENALTIES[[games.at_home.any(), draws, True]])

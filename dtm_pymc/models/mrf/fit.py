@@ -1,5 +1,7 @@
 """A fitted field."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -63,7 +65,7 @@ class FieldFit(RatedFit):
         How many results there were when priors and starts were last searched.
     """
 
-    model: "MarkovField"
+    model: MarkovField
     matches: Matches
     notes: tuple[str, ...]
     parameters: Parameters
@@ -173,7 +175,7 @@ class FieldFit(RatedFit):
         notes = _notes(self.model, matches, self.draw_weight, self.objective)
         return replace(self, matches=matches, notes=notes, messages=messages)
 
-    def refit(self, matches: Source) -> "FieldFit":
+    def refit(self, matches: Source) -> FieldFit:
         """Carry EM on from this fit, or search afresh once the history has grown by half."""
         matches = read_matches(matches)
         if len(results_of(matches)) > OUTGROWN * self.searched:
@@ -279,7 +281,7 @@ class FieldFit(RatedFit):
 
 
 def _notes(
-    model: "MarkovField", matches: Matches, draw_weight: float, objective: pd.DataFrame
+    model: MarkovField, matches: Matches, draw_weight: float, objective: pd.DataFrame
 ) -> tuple[str, ...]:
     notes = rating_notes(matches, model.draws, draw_weight > 0)
     path = objective[objective.ffill().iloc[-1].idxmax()].dropna().to_numpy()

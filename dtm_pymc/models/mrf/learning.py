@@ -41,10 +41,10 @@ def learn(
         factors = factors_of(network, parameters)
         settle(graph, factors, beliefs, 0, len(graph.ends), TOLERANCE)
         log_evidence, gradient = bethe(graph, factors, beliefs)
-        path.append(log_evidence + sum(map(np.vdot, prior, map(np.log, parameters))))
+        path.append(log_evidence + sum(map(np.vdot, prior, map(np.log, parameters), strict=True)))
         if len(path) > iterations or (len(path) > 2 and abs(path[-1] - path[-2]) < settled):
             return Solution(parameters, beliefs.messages, np.array(path))
         counts = expected_counts(network, parameters, factors, gradient)
-        starts, transitions, goals = map(np.add, counts, prior)
+        starts, transitions, goals = map(np.add, counts, prior, strict=True)
         tables = SHAPES[model.tables](goals, parameters.goals)
         parameters = Parameters(normalised(starts), normalised(transitions), tables)

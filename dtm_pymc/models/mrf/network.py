@@ -1,5 +1,7 @@
 """A history of scores laid out as a graph."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,7 +30,7 @@ class Games(NamedTuple):
     season: Ints
 
     @classmethod
-    def of(cls, matches: Matches, teams: list[str]) -> "Games":
+    def of(cls, matches: Matches, teams: list[str]) -> Games:
         frame = matches.frame
         venues = np.where(frame[["neutral"]], NEUTRAL, [HOME, AWAY])
         time, season = frame["time"].to_numpy(float), frame["season"].to_numpy(np.int64)
@@ -42,7 +44,7 @@ class Network:
     A slot is a team in a week when it plays, and has a node for each of the team's chains.
     """
 
-    model: "MarkovField"
+    model: MarkovField
     teams: list[str]
     games: Games
     goals: Ints  # (match, 2), not capped
@@ -56,7 +58,7 @@ class Network:
     graph: Graph
 
     @classmethod
-    def of(cls, model: "MarkovField", matches: Matches, cap: int) -> "Network":
+    def of(cls, model: MarkovField, matches: Matches, cap: int) -> Network:
         """Lay out the results among ``matches``."""
         teams, goals = matches.teams, goals_of(matches.played)
         games = Games.of(matches.played, teams)

@@ -20,7 +20,7 @@ class Scorer(NamedTuple):
     draw_weight: float  # multiplies the probability of every drawn score
 
     @classmethod
-    def of(cls, parameters: Parameters, overflow: float, draw_weight: float = 1.0) -> "Scorer":
+    def of(cls, parameters: Parameters, overflow: float, draw_weight: float = 1.0) -> Scorer:
         """Spread the tables' last column geometrically, so that 5-4 is not taken for a draw."""
         tail = normalised(overflow ** np.arange(np.ceil(np.log(1e-4) / np.log(overflow))))
         capped = parameters.by_venue()

@@ -1,5 +1,7 @@
 """What every Thurstone model can do, once it can declare itself for a table of matches."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -177,7 +179,7 @@ class ThurstoneModel(Model):
         priors: Mapping[str, Any] | None = None,
         fixed: Mapping[str, float] | None = None,
         **ghk: Any,
-    ) -> "pm.Model":
+    ) -> pm.Model:
         """The model for ``pm.sample``, with the priors of `sample`.
 
         Each process is an `AbilityProcess`, which NUTS samples in non-centred form, and which

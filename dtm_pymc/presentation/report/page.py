@@ -75,7 +75,7 @@ class Table:
     def rows(self) -> list[list[str]]:
         """Each cell as it is shown."""
         specs = ["", *(self.formats.get(name, "") for name in self.frame)]
-        return [list(map(_shown, row, specs)) for row in self._cells()]
+        return [list(map(_shown, row, specs, strict=True)) for row in self._cells()]
 
     def numeric(self) -> list[bool]:
         """Which columns are set to the right."""

@@ -46,7 +46,7 @@ class DixonColes:
         if find_spec("penaltyblog") is None:
             raise InputError("dixon-coles needs another package: pip install penaltyblog.")
 
-    def fit(self, matches: Source) -> "_History":
+    def fit(self, matches: Source) -> _History:
         results = read_matches(matches).played
         goals = results.frame[["home_score", "away_score"]].to_numpy(float)
         if results.lineups or not ((goals % 1 == 0).all() and goals.mean() < GOALS / 3):

@@ -47,7 +47,7 @@ def is_ours(thing: Any) -> bool:
     return type(thing).__module__.startswith("dtm_pymc.")
 
 
-def entered(model: Any, fit: Any) -> "Own | Guest":
+def entered(model: Any, fit: Any) -> Own | Guest:
     if isinstance(fit, Fit) and is_ours(fit):
         return Own(fit)
     return Guest(fit, tuple(getattr(model, "covariates", ())))
@@ -68,7 +68,7 @@ class Own:
             return _from_scores(self.fit.forecast_scores(results, newcomers=True), results)
         return _from_outcomes(self.fit.forecast(results, newcomers=True)[PROBABILITIES])
 
-    def update(self, results: Matches) -> "Own":
+    def update(self, results: Matches) -> Own:
         return Own(self.fit.update(results))
 
     def walk(self, later: Matches, asked: Mask) -> Floats:

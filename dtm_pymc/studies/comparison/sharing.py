@@ -55,7 +55,7 @@ class _Helper:
         self.lock, self.ended, self.idle = Lock(), Event(), Event()
         self.process: Any = None
 
-    def __enter__(self) -> "_Helper":
+    def __enter__(self) -> _Helper:
         self.idle.set()
         Thread(target=self._work, daemon=True).start()
         return self

@@ -1,5 +1,7 @@
 """Where our figures differ from the printed ones, and what is known about why."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,7 +36,7 @@ class Group(NamedTuple):
         return pd.Series(gaps).dropna()
 
 
-def agreement(result: "Reproduction") -> pd.DataFrame:
+def agreement(result: Reproduction) -> pd.DataFrame:
     """For each group: its size, how many of ours round to the printed figure, and the worst."""
     rows = {}
     for name, group in _groups(result).items():
@@ -46,7 +48,7 @@ def agreement(result: "Reproduction") -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("figures")
 
 
-def differences(result: "Reproduction") -> Iterator[str]:
+def differences(result: Reproduction) -> Iterator[str]:
     """A sentence or two on each group of figures that is not as printed."""
     table, groups = agreement(result), _groups(result)
     same = table["same"] == table["printed"]
@@ -60,7 +62,7 @@ def differences(result: "Reproduction") -> Iterator[str]:
         ).strip()
 
 
-def _groups(result: "Reproduction") -> dict[str, Group]:
+def _groups(result: Reproduction) -> dict[str, Group]:
     estimates, ability = result.estimates, ["ability", "qse"]
     static = estimates.index.get_level_values("model") == "static"
     forecast = list(published.FORECASTS.columns)
@@ -121,7 +123,7 @@ def _on_tests(table: pd.DataFrame) -> str:
     )
 
 
-def _on_baselines(result: "Reproduction") -> str:
+def _on_baselines(result: Reproduction) -> str:
     printed = published.BRIER.loc["earlier proportions", PROBABILITIES].to_numpy()
     season = proportions(result.fit.matches)
     if not np.allclose(season.round(2), printed):

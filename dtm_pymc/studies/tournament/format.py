@@ -58,7 +58,7 @@ class Format:
     conditions: dict[str, Any]
 
     @classmethod
-    def of(cls, file: str | PathLike[str] | None, changes: Mapping[str, Any]) -> "Format":
+    def of(cls, file: str | PathLike[str] | None, changes: Mapping[str, Any]) -> Format:
         """The rules in ``file``, if there is one, with ``changes``."""
         given = ({} if file is None else _read(file)) | dict(changes)
         known = [*(field.name for field in fields(cls)), "tie_breaks"]

@@ -42,7 +42,7 @@ class Progress:
     unplayed: list[tuple[int, int]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, rules: Format, entrants: Ints, results: pd.DataFrame) -> "Progress":
+    def of(cls, rules: Format, entrants: Ints, results: pd.DataFrame) -> Progress:
         """Follow ``results`` through the bracket of ``entrants``, which they must fit."""
         teams, shape = rules.teams, (len(rules.teams),) * 2
         slots = [entrants.tolist()]

@@ -23,11 +23,11 @@ class Affine:
         self.parts = parts
 
     @classmethod
-    def of(cls, value: Any) -> "Affine":
+    def of(cls, value: Any) -> Affine:
         return value if isinstance(value, Affine) else cls((value, CONSTANT))
 
     @classmethod
-    def stack(cls, scalars: Sequence[Any]) -> "Affine":
+    def stack(cls, scalars: Sequence[Any]) -> Affine:
         """A vector of parameters and constants."""
         coefficients, indices = zip(*(cls.of(x).parts[0] for x in scalars), strict=True)
         return cls((np.array(coefficients, dtype=float), np.array(indices)))
@@ -36,25 +36,25 @@ class Affine:
     def shape(self) -> tuple[int, ...]:
         return np.broadcast_shapes(*(np.shape(x) for part in self.parts for x in part))
 
-    def __getitem__(self, key: Any) -> "Affine":
+    def __getitem__(self, key: Any) -> Affine:
         shape = self.shape
         return Affine(*((np.broadcast_to(c, shape)[key], np.broadcast_to(i, shape)[key])
                         for c, i in self.parts))  # fmt: skip
 
-    def __add__(self, other: Any) -> "Affine":
+    def __add__(self, other: Any) -> Affine:
         if not (is_constant(other) or isinstance(other, Affine)):
             return NotImplemented
         return Affine(*self.parts, *Affine.of(other).parts)
 
-    def __mul__(self, factor: Any) -> "Affine":
+    def __mul__(self, factor: Any) -> Affine:
         if not is_constant(factor):
             return NotImplemented
         return Affine(*((coefficient * factor, index) for coefficient, index in self.parts))
 
-    def __neg__(self) -> "Affine":
+    def __neg__(self) -> Affine:
         return self * -1.0
 
-    def __sub__(self, other: Any) -> "Affine":
+    def __sub__(self, other: Any) -> Affine:
         return self + -other
 
     __radd__, __rmul__ = __add__, __mul__

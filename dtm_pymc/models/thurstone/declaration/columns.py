@@ -19,7 +19,7 @@ def numbers(cells: pd.Series) -> Floats:
     """A column as floats, with NaN for whatever is missing or infinite."""
     try:
         values = cells.to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"Column {cells.name!r} must hold numbers.") from None
     return np.where(np.isfinite(values), values, np.nan)
 

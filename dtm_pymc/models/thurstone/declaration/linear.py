@@ -21,13 +21,13 @@ class Weight(NamedTuple):
     symbol: Any = None  # an expression in the parameters
     nominal: float = 1.0  # the plain numbers alone, which tell the reading's sign and share
 
-    def times(self, x: Any) -> "Weight":
+    def times(self, x: Any) -> Weight:
         if is_constant(x):
             nominal = self.nominal * (1.0 if np.ndim(x) else float(x))
             return Weight(self.factor * x, self.symbol, nominal)
         return self._replace(symbol=x if self.symbol is None else self.symbol * x)
 
-    def plus(self, other: "Weight") -> "Weight":
+    def plus(self, other: Weight) -> Weight:
         nominal = self.nominal + other.nominal
         if self.symbol is other.symbol:
             return Weight(self.factor + other.factor, self.symbol, nominal)
@@ -44,34 +44,34 @@ class Linear:
         self.weights, self.offset = weights, offset
 
     @classmethod
-    def of(cls, value: Any) -> "Linear":
+    def of(cls, value: Any) -> Linear:
         if isinstance(value, Sided):
             value._refuse()
         return value if isinstance(value, Linear) else cls({}, value)
 
-    def __add__(self, other: Any) -> "Linear":
+    def __add__(self, other: Any) -> Linear:
         other, weights = Linear.of(other), dict(self.weights)
         for reading, weight in other.weights.items():
             weights[reading] = weights[reading].plus(weight) if reading in weights else weight
         offsets = [x for x in (self.offset, other.offset) if not _is_zero(x)]
         return Linear(weights, sum(offsets[1:], offsets[0]) if offsets else 0.0)
 
-    def __mul__(self, factor: Any) -> "Linear":
+    def __mul__(self, factor: Any) -> Linear:
         if isinstance(factor, Linear | Sided):
             self._refuse()
         weights = {reading: weight.times(factor) for reading, weight in self.weights.items()}
         return Linear(weights, 0.0 if _is_zero(self.offset) else self.offset * factor)
 
-    def __neg__(self) -> "Linear":
+    def __neg__(self) -> Linear:
         return self * -1.0
 
-    def __sub__(self, other: Any) -> "Linear":
+    def __sub__(self, other: Any) -> Linear:
         return self + -Linear.of(other)
 
-    def __rsub__(self, other: Any) -> "Linear":
+    def __rsub__(self, other: Any) -> Linear:
         return -self + other
 
-    def __truediv__(self, divisor: Any) -> "Linear":
+    def __truediv__(self, divisor: Any) -> Linear:
         return self * (1.0 / divisor)
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:

@@ -37,7 +37,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.time)
 
-    def followed_by(self, later: Matches) -> "Table":
+    def followed_by(self, later: Matches) -> Table:
         new = pd.Index(later.teams).difference(self.teams)
         return Table([self.parts[0], later], self.teams.append(new) if len(new) else self.teams)
 

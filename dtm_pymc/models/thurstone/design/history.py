@@ -101,7 +101,7 @@ class History:
     def times(self) -> Floats:
         return np.unique(self.table.time)
 
-    def continues(self, before: "History") -> bool:
+    def continues(self, before: History) -> bool:
         """Whether the rows of an earlier history open this one."""
         sides = [h.frame[["home", "away", "time"]].head(len(before.frame)) for h in (self, before)]
         return not self.is_tallied and sides[0].equals(sides[1])

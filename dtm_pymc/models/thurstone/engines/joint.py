@@ -59,7 +59,7 @@ class Smoother:
     def draws(self, count: int, rng: np.random.Generator, nu: Floats | None = None) -> Floats:
         return self.drawn_from(rng.standard_normal((count, self.randomness)), nu)
 
-    def isolated(self, terms: Ints, wanted: Ints) -> tuple["Smoother", Ints]:
+    def isolated(self, terms: Ints, wanted: Ints) -> tuple[Smoother, Ints]:
         problem, sites, rows = isolate(self.problem, self.sites, terms, wanted)
         return Smoother(problem, sites), rows
 

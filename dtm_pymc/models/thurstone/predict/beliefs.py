@@ -32,7 +32,7 @@ class Component(NamedTuple):
     sites: Sites
     weight: float = 1.0
     covariance: Floats | None = None
-    nudged: tuple["Component", ...] = ()
+    nudged: tuple[Component, ...] = ()
 
 
 class Beliefs:

@@ -50,7 +50,7 @@ class Mixture(NamedTuple):
 
     def strengths(
         self, teams: Ints, times: Floats, context: str | None, views: Sequence[str] = ()
-    ) -> tuple["Strengths", dict[str, Floats]]:
+    ) -> tuple[Strengths, dict[str, Floats]]:
         """Each team's mean ability over ``times``; and just the means of further views."""
         history, count = self.history, len(teams) * len(times)
         cells = np.repeat(teams, len(times)), np.tile(times, len(teams))

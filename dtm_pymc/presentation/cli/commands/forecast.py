@@ -1,5 +1,7 @@
 """``dtm forecast``."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -57,7 +59,7 @@ def forecast(
     job.finish({"forecasts": forecasts, **more}, unprinted=whole)
 
 
-def _under(fixtures: "Matches", job: "Job") -> "Matches":
+def _under(fixtures: Matches, job: Job) -> Matches:
     """The fixtures with the values of --condition."""
     conditions = job.conditions()
     if "neutral" in conditions:
@@ -65,7 +67,7 @@ def _under(fixtures: "Matches", job: "Job") -> "Matches":
     return replace(fixtures, frame=fixtures.frame.assign(**conditions))
 
 
-def _wanted(job: "Job", competition: str | None) -> "Matches":
+def _wanted(job: Job, competition: str | None) -> Matches:
     """The fixtures named, or else the unplayed rows, or else those that the season implies."""
     from dtm_pymc.models.known import foreign
     from dtm_pymc.studies.competitions import rows_of
