@@ -38,7 +38,7 @@ def efficiency(x: Array, ranked: Array) -> dict[str, np.ndarray]:
         return {
             "r_hat": np.fmax(*(array_stats.rhat(z, method="identity") for z in (bulk, folded))),
             "ess_bulk": array_stats.ess(bulk, method="identity"),
-            "ess_tail": array_stats.ess(x, method="tail", prob=rcParams["stats.ci_prob"]),
+            "ess_tail": array_stats.ess(x, method="tail", prob=(1 - rcParams["stats.ci_prob"]) / 2),
             "mcse_mean": array_stats.mcse(x),
         }
 
