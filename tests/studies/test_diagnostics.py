@@ -177,7 +177,9 @@ def test_a_corrected_chain_is_judged_by_its_own_draws():
     assert dtm.diagnose(tree(x, importance=weights, sample_stats=stats)).passed
     assert "accepted none" in dtm.diagnose(tree(x, sample_stats=stats & False)).verdict
 
-    x[1, 0, 100:] = x[1, 0, 100]
+    x[1, 0, 100:] = 0.15  # Stuck near the median, which effective sizes do not show.
+    assert "at most 1.1" in dtm.diagnose(tree(x, importance=weights, sample_stats=stats)).verdict
+    x[1, 0, 100:] = 1.0
     verdict = dtm.diagnose(tree(x, importance=weights, sample_stats=stats)).verdict
     assert "are needed. Run again with more draws" in verdict and "at most 1.1" in verdict
 
