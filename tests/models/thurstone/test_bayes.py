@@ -54,13 +54,21 @@ def test_sample_agrees_with_nuts(league, posterior, marginal, sampler):
     )
 
 
-@pytest.mark.parametrize("noise", [0.02, 10])
-def test_steered_moves_and_either_weight_keep_the_posterior(league, posterior, monkeypatch, noise):
-    """A small noise calls for GHK with several draws, and a large one allows a single path."""
+@pytest.mark.parametrize("noise", [0.002, 10])
+def test_steered_moves_and_either_weight_keep_the_posterior(league, monkeypatch, noise):
+    """A small noise calls for GHK with several draws, and a large one allows a single path.
+
+    A single path's weight has heavy tails where sigma is large. A chain forced to use it there
+    sticks and misjudges its Monte Carlo error, so the prior keeps sigma small.
+    """
+    options = {"priors": {"sigma": pm.Uniform.dist(0.1, 0.5)}, "draws": 1500}
+    monkeypatch.setattr(sampling, "NOISE", 0.02)
+    plain = dtm.Thurstone().sample(league, **options).idata
     monkeypatch.setattr(sampling, "EFFORTS", [(1, 2)] * 2)
     monkeypatch.setattr(sampling, "NOISE", noise)
-    steered = dtm.Thurstone().sample(league, draws=1500, seed=3)
-    assert_same_moments(steered.idata, posterior.idata, [*NAMES, "ability"])
+    steered = dtm.Thurstone().sample(league, seed=3, **options).idata
+    assert az.ess(steered)["ability"].min() > 1000
+    assert_same_moments(steered, plain, [*NAMES, "ability"])
 
 
 def test_paths_that_lean_away_from_the_last_keep_the_posterior(league, monkeypatch):
