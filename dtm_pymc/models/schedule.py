@@ -73,10 +73,28 @@ def _plays(matches: Matches) -> tuple[int, np.ndarray]:
     return first, np.reshape(sum(np.bincount(x, minlength=np.prod(shape)) for x in cells), shape)
 
 
+def _groups(size: int, home: np.ndarray, away: np.ndarray) -> np.ndarray:
+    """For each team, a number that it shares with those to which a chain of meetings leads."""
+    meetings = coo_array((np.ones(len(home)), (home, away)), shape=(size, size))
+    return connected_components(meetings, directed=False)[1]
+
+
+def _linked_to(matches: Matches, chosen: np.ndarray) -> np.ndarray:
+    """Which teams are in a group with any that the mask has ``chosen``."""
+    if not chosen.any():
+        return chosen
+    row, team, _ = map(np.concatenate, zip(*map(matches.members, ("home", "away")), strict=True))
+    one = np.empty(len(matches), team.dtype)  # of those who play in each match
+    one[row] = team
+    group = _groups(len(chosen), team, one[row])
+    return np.isin(group, group[chosen])
+
+
 def active_teams(matches: Matches, time: float) -> list[str]:
     """The teams of the season under way at ``time``.
 
-    While teams have plainly yet to appear, as on an opening day, last season's count too.
+    While teams have plainly yet to appear, as on an opening day, last season's count too. So do
+    those that may have moved to a tier whose season has yet to open.
     """
     (first, plays), teams = _plays(matches), np.arange(len(matches.teams))
     season = team_seasons(matches, teams, np.array(time)) - first
@@ -84,7 +102,8 @@ def active_teams(matches: Matches, time: float) -> list[str]:
     before &= season == season.max()
     seen = np.count_nonzero(now[season == season.max()])
     opening = seen < before.sum() and now[season == season.max()].sum() < 2 * seen
-    active = (now > 0) | (before & (opening or seen < 0.8 * before.sum()))
+    moved = _linked_to(matches, (now > 0) & (season < season.max()))
+    active = (now > 0) | (before & (moved | (opening or seen < 0.8 * before.sum())))
     return [matches.teams[i] for i in np.flatnonzero(active)]
 
 
@@ -198,8 +217,7 @@ def round_robin(teams: int | Sequence[str], legs: int = 2) -> Matches:
 
 def group_notes(teams: list[str], home: np.ndarray, away: np.ndarray) -> tuple[str, ...]:
     """A note that lists the groups that never meet, given each result's positions in ``teams``."""
-    meetings = coo_array((np.ones(len(home)), (home, away)), shape=(len(teams), len(teams)))
-    _, group = connected_components(meetings, directed=False)
+    group = _groups(len(teams), home, away)
     groups = sorted((np.flatnonzero(group == g) for g in np.unique(group[home])), key=len)[::-1]
     if len(groups) == 1:
         return ()

@@ -28,6 +28,33 @@ def test_records_and_who_is_left_out(fit, history):
     assert set(fit.leaderboard("2008-01-01")["matches"]) == {17}
 
 
+def season_of(competition, teams, opens):
+    frame = dtm.round_robin(teams).frame
+    date = pd.Timestamp(opens) + pd.to_timedelta(7 * (frame["round"] - 1), "D")
+    return frame[["home", "away"]].assign(
+        date=date, competition=competition, home_score=frame.index % 3, away_score=1
+    )
+
+
+def test_a_promoted_team_is_listed_until_its_new_tier_opens():
+    top, low, abroad = ([f"{name} {i}" for i in range(18)] for name in ("Top", "Low", "Abroad"))
+    rows = pd.concat([
+        season_of("first", top, "2020-09-05"),
+        season_of("second", low, "2020-08-01"),
+        season_of("abroad", abroad, "2020-08-01"),
+        season_of("first", [*top[:-1], low[0]], "2021-09-04"),
+        season_of("second", [top[-1], *low[1:-1], "New"], "2021-07-31"),
+        season_of("abroad", [*abroad[:-1], "New abroad"], "2021-07-31"),
+    ])  # fmt: skip
+
+    def left_out(day):
+        return set(dtm.Elo().fit(rows[rows["date"] < day]).leaderboard().attrs["left_out"])
+
+    # Until the first tier opens, nothing tells the team that went up from the one that went down.
+    assert left_out("2021-09-01") == {abroad[-1]}
+    assert left_out("2021-10-15") == {abroad[-1], low[-1]}
+
+
 def test_filters(fit):
     regulars = fit.leaderboard(min_matches=35)
     assert regulars["rank"].tolist() == list(range(1, 16))
