@@ -37,13 +37,19 @@ def season_at(matches: Matches, times: np.ndarray | float) -> np.ndarray:
     return _opened(matches.frame["time"].to_numpy(), matches.frame["season"].to_numpy(), times)
 
 
+def _appearances(matches: Matches) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the team of everyone who plays, on either side."""
+    row, team, _ = map(np.concatenate, zip(*map(matches.members, ("home", "away")), strict=True))
+    return row, team
+
+
 def _calendars(matches: Matches) -> tuple[np.ndarray, list[np.ndarray]]:
     """The calendar by which each team last played, and the rows of each calendar."""
     frame, last = matches.frame, np.zeros(len(matches.teams), dtype=np.int64)
     codes, names = pd.factorize(matches.calendars if np.ptp(frame["season"]) else last)
     if len(names) < 2:
         return last, [np.arange(len(frame))]
-    row, team, _ = map(np.concatenate, zip(*map(matches.members, ("home", "away")), strict=True))
+    row, team = _appearances(matches)
     order = np.argsort(frame["time"].to_numpy()[row], kind="stable")
     last[team[order]] = codes[row[order]]
     return last, [np.flatnonzero(codes == i) for i in range(len(names))]
@@ -83,7 +89,7 @@ def _linked_to(matches: Matches, chosen: np.ndarray) -> np.ndarray:
     """Which teams are in a group with any that the mask has ``chosen``."""
     if not chosen.any():
         return chosen
-    row, team, _ = map(np.concatenate, zip(*map(matches.members, ("home", "away")), strict=True))
+    row, team = _appearances(matches)
     one = np.empty(len(matches), team.dtype)  # of those who play in each match
     one[row] = team
     group = _groups(len(chosen), team, one[row])
